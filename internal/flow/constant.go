@@ -1,0 +1,44 @@
+package flow
+
+import (
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"jobrunner/internal/dtype"
+)
+
+// Constant is set-up that kernels only read. It stays on the device while jobs use the same Key.
+type Constant struct {
+	Key  string
+	Size int64
+	// Bytes is not called before the step's Prepare and Earlier are done.
+	Bytes func() []byte
+}
+
+// NewConstant makes a constant of values that will not change, keyed by their content.
+func NewConstant[T any](values []T) *Constant {
+	return KeyedConstant(fmt.Sprintf("%x", xxh3.Hash128(dtype.Bytes(values)).Bytes()), values)
+}
+
+// KeyedConstant makes a constant of values that key determines.
+func KeyedConstant[T any](key string, values []T) *Constant {
+	bytes := dtype.Bytes(values)
+	return &Constant{Key: key, Size: int64(len(bytes)), Bytes: func() []byte { return bytes }}
+}
+
+// Values is the content of c, or nil if c is.
+func Values[T any](c *Constant) []T {
+	if c == nil {
+		return nil
+	}
+	return dtype.View[T](c.Bytes())
+}
+
+// ID is the key of c, or empty if c is nil.
+func (c *Constant) ID() string {
+	if c == nil {
+		return ""
+	}
+	return c.Key
+}

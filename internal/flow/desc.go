@@ -1,0 +1,110 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/dtype"
+)
+
+// Kind is what a stage takes or gives.
+type Kind uint8
+
+// The kinds of data. Curves are a table with the columns of an integration.
+const (
+	Frames Kind = iota + 1
+	Events
+	Curves
+	Table
+)
+
+func (k Kind) String() string {
+	return [...]string{"nothing", "frames", "events", "curves", "a table"}[k]
+}
+
+// Desc describes the data on one edge of a pipeline. A stage amends a Clone, never its input.
+type Desc struct {
+	Kind    Kind
+	Records int64
+	// Columns are on the device. Frames have their pixels and then, perhaps, float64 variances.
+	Columns []Column
+	Labels  []Label
+	Axes    []Axis
+	// Origin gives the loaded records, from first up to end, behind a record. Nil means that they are the same.
+	Origin func(record int64) (first, end int64)
+
+	Height, Width int
+	Pixels        Pixels
+
+	// Schema is set in place of columns, labels and axes when the records are made on the host.
+	Schema *arrow.Schema
+
+	// The planner fills these in: the id of the stage that gives the data, and a digest of all that decides them.
+	Stage, Recipe string
+}
+
+// Column is a value, or a list of Length values, for each record.
+type Column struct {
+	Name, Unit string
+	Type       dtype.Type
+	Length     int64 // 0 for a scalar
+	// NullUnless names an int64 column; where that is 0, this one is null. A scalar NaN is always null.
+	NullUnless string
+}
+
+// Bytes is the size of one record's values.
+func (c Column) Bytes() int64 { return max(c.Length, 1) * int64(c.Type.Size()) }
+
+// Label is a column that is known before any data are read. One of Int, Float and Text is set.
+type Label struct {
+	Name, Unit string
+	Int        func(record int64) int64
+	Float      func(record int64) float64 // NaN is null
+	Text       func(record int64) string
+	// Total, if set, is the value to normalise by, where records are sums and Float is a mean.
+	Total func(record int64) float64
+}
+
+// Axis is a list that every record shares, such as bin centres.
+type Axis struct {
+	Name, Unit string
+	Values     []float64
+}
+
+// Clone is a copy whose slices can be changed.
+func (d *Desc) Clone() *Desc {
+	c := *d
+	c.Columns, c.Labels, c.Axes = slices.Clone(d.Columns), slices.Clone(d.Labels), slices.Clone(d.Axes)
+	return &c
+}
+
+// PerRecord describes other columns for the same records.
+func (d *Desc) PerRecord(kind Kind, columns ...Column) *Desc {
+	return &Desc{Kind: kind, Records: d.Records, Labels: slices.Clone(d.Labels), Origin: d.Origin, Columns: columns}
+}
+
+// Column is the index of the named column, or -1.
+func (d *Desc) Column(name string) int {
+	return slices.IndexFunc(d.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// Label is the index of the named label, or -1.
+func (d *Desc) Label(name string) int {
+	return slices.IndexFunc(d.Labels, func(l Label) bool { return l.Name == name })
+}
+
+// Scratch takes memory for this many whole records of every column.
+func (d *Desc) Scratch(m Memory, records int64) Block {
+	var b Block
+	for _, c := range d.Columns {
+		b.Columns = append(b.Columns, m.Scratch(records*c.Bytes()))
+	}
+	return b
+}
+
+// Holding is b as the given records.
+func (b Block) Holding(box Box) Block {
+	b.Box = box
+	return b
+}

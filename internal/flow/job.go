@@ -1,0 +1,49 @@
+package flow
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"go.uber.org/zap"
+)
+
+// File is a file that a pipeline names.
+type File struct {
+	Path string // absolute
+	Name string // as the user wrote it
+}
+
+// Input is the raw data of one job.
+type Input struct {
+	Paths []string // absolute: one file, or a series in order
+	Stem  string   // the path without extension, "_master" or series number
+	Entry string   // the NXentry, if the file holds a job in each
+}
+
+// Job is what a stage may know and ask while it works on one input. Its functions may be called from any goroutine.
+type Job struct {
+	Name, Source string
+	Input        Input
+	Labels       []Label // from the sample sheet; every table gets them
+	Account      *Account
+	Cache        *Cache
+	Log          *zap.Logger
+
+	// SourceOf spells an absolute path as the source column does.
+	SourceOf func(path string) string
+	// Touch notes a raw file that the job reads or finds missing, so that a change to it runs the job again.
+	Touch func(path string)
+	// Defer calls release when the job ends.
+	Defer func(release func())
+	// CreateTable starts the job's file of the table that a TableWriter names.
+	CreateTable func(name string, schema *arrow.Schema) (Consumer, error)
+	// Through takes other raw files, input by input, through the stages that led to in and then through last.
+	// It is for Step.Prepare. The files count as this job's inputs, but not in its account.
+	Through func(ctx context.Context, in *Desc, paths []string, last Stage) error
+}
+
+// Incomplete is the failure of a job whose data are missing rather than wrong, and may yet arrive.
+type Incomplete struct{ Cause error }
+
+func (e Incomplete) Error() string { return e.Cause.Error() }
+func (e Incomplete) Unwrap() error { return e.Cause }

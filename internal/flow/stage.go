@@ -1,0 +1,92 @@
+// Package flow is what stages, the planner and the scheduler say to each other.
+//
+// A stage turns descriptions of its inputs into a Step. The planner groups steps into passes and sizes
+// their tiles, and the scheduler starts each step once per slot and pushes blocks through it.
+package flow
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// Stage is one configured step of a pipeline. Jobs share it, so Plan must not change it.
+type Stage interface {
+	// Plan may read headers and calibration files, but no bulk data, and it sees no device.
+	Plan(job *Job, in []*Desc) (*Step, error)
+}
+
+// TableWriter is a stage whose purpose is a table in the output folder.
+type TableWriter interface {
+	Stage
+	Table() (name, format string)
+}
+
+// Step is what one stage does for one job.
+// With neither Load nor Start, the data of the first input pass through and only their description changes.
+type Step struct {
+	Out   *Desc
+	Needs Needs
+
+	// Load takes memory for reading tiles of this shape and decoding them blockRows rows at a time.
+	Load func(m Memory, tile Shape, blockRows int) Reader
+	// Start takes memory for input blocks of at most this shape, and gives the largest shape that it emits.
+	// The planner calls it too, to count bytes, so it must do nothing else.
+	Start func(m Memory, in Shape) (Run, Shape)
+
+	// Host opens the part that works on Arrow records, which arrive in order. It reads the output of Via if
+	// that is set, and otherwise the first input. It calls emit only if Out has a Schema of its own.
+	Host func(in *arrow.Schema, emit func(arrow.Record) error) (Consumer, error)
+	Via  *Step
+
+	// Earlier is a step on the same inputs that must have seen the whole job before this one starts.
+	Earlier *Step
+	// Prepare runs before the step's first pass, for set-up that itself needs a device.
+	Prepare func(ctx context.Context) error
+}
+
+// Needs limits how a job may be cut up and ordered.
+type Needs struct {
+	Rows        int  // bands start at multiples of this, besides BandRows
+	WholeFrames bool // no bands
+	Serial      bool // each row arrives in record order, because the step keeps State across records
+}
+
+// Run is a step at work in one slot. It keeps no state on the host from tile to tile.
+type Run interface {
+	// Push queues the work for one block of each input. The bands of a frame arrive from the top down.
+	// The block that it gives, which may be empty, is good until the next call.
+	Push(w Work, in []Block) Block
+}
+
+// PushFunc is a Run that is only a function.
+type PushFunc func(w Work, in []Block) Block
+
+// Push calls f.
+func (f PushFunc) Push(w Work, in []Block) Block { return f(w, in) }
+
+// Finisher is a Run that has a result once every tile is done. One slot calls Finish.
+type Finisher interface {
+	Run
+	Finish(w Work) Block
+}
+
+// Reader is a load stage at work in one slot.
+type Reader interface {
+	// Read fills pinned memory with a tile as it is stored, and returns the part to upload.
+	Read(tile Box, each Parallel) (Mirror, error)
+	// Decode queues the work that turns part of the tile last read into a block.
+	Decode(w Work, part Box) Block
+}
+
+// Parallel calls do for 0 to n-1, on as many threads as the device can use, and returns the first error by index.
+type Parallel func(n int, do func(i int) error) error
+
+// Consumer takes a step's records on the host.
+type Consumer interface {
+	// Write may not keep the record or its buffers.
+	Write(arrow.Record) error
+	// Close follows the last record. Abort takes its place when the job has failed.
+	Close() error
+	Abort()
+}
