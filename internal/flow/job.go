@@ -32,7 +32,10 @@ type Job struct {
 	// SourceOf spells an absolute path as the source column does.
 	SourceOf func(path string) string
 	// Touch notes a raw file that the job reads or finds missing, so that a change to it runs the job again.
+	// Call it in Plan, before opening the file: only such files are listed in a table's metadata.
 	Touch func(path string)
+	// Partial, called in Plan, notes in the tables' metadata what the input lacks and the user chose to do without.
+	Partial func(what string)
 	// Defer calls release when the job ends.
 	Defer func(release func())
 	// CreateTable starts the job's file of the table that a TableWriter names.
@@ -40,6 +43,14 @@ type Job struct {
 	// Through takes other raw files, input by input, through the stages that led to in and then through last.
 	// It is for Step.Prepare. The files count as this job's inputs, but not in its account.
 	Through func(ctx context.Context, in *Desc, paths []string, last Stage) error
+}
+
+// Fingerprinter is a load stage whose inputs may be entries of one file, which grows as scans are added.
+type Fingerprinter interface {
+	Stage
+	// Fingerprint digests what the stage would read from the entry's file: shapes, links, carried values, and the
+	// place or a sample of the pixels. It stands in for the file's size and stamp, so other entries must not affect it.
+	Fingerprint(entry Input) (string, error)
 }
 
 // Incomplete is the failure of a job whose data are missing rather than wrong, and may yet arrive.
