@@ -81,7 +81,7 @@ func compressedSamples() map[string]sample {
 		"gzip":         {Gzip, nil, deflated.Bytes()},
 		"zstd":         {32015, nil, must(zstd.NewWriter(nil)).EncodeAll(sampleRaw, nil)},
 		"lzf":          {32000, nil, lzf},
-		"lz4":          {32004, nil, append(must(binary.Append(nil, binary.BigEndian, []uint32{0, 4096, 4096, uint32(len(lz4))})), lz4...)},
+		"lz4":          {LZ4, nil, append(must(binary.Append(nil, binary.BigEndian, []uint32{0, 4096, 4096, uint32(len(lz4))})), lz4...)},
 		"bitshuffle":   {Bitshuffle, []uint32{0, 3, 2, 0, 2}, bitshuffle.Encode(nil, sampleRaw, 2, 1024)},
 		"blosclz":      {32001, nil, blosc(0, bloscLZ)},
 		"blosc-snappy": {32001, nil, blosc(2, s2.EncodeSnappy(nil, sampleRaw))},

@@ -9,6 +9,7 @@ import (
 // Numbers of the filters that other packages treat specially.
 const (
 	Gzip       = 1
+	LZ4        = 32004
 	Bitshuffle = 32008
 )
 
@@ -32,7 +33,7 @@ var filters = map[int]struct {
 	32001:      {"Blosc", decodeBlosc},
 	32002:      {"MAFISC", nil},
 	32003:      {"Snappy", nil},
-	32004:      {"LZ4", decodeLZ4},
+	LZ4:        {"LZ4", decodeLZ4},
 	32005:      {"APAX", nil},
 	32006:      {"CBF", nil},
 	32007:      {"JPEG-XR", nil},
