@@ -1,0 +1,168 @@
+// Package plan turns a job's stages into passes, and a byte budget into tile sizes.
+// It touches no device, and knows a stage only by the step that it declares.
+package plan
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/flow"
+	"jobrunner/pipeline/internal/tabulate"
+)
+
+// Node is a stage in its place. From indexes earlier nodes.
+type Node struct {
+	ID     string
+	Stage  flow.Stage
+	From   []int
+	Recipe string // a digest of this stage's settings and of all above it
+}
+
+// Graph is the work of one job.
+type Graph struct {
+	Job     *flow.Job
+	Prepare []func(context.Context) error
+	Passes  []*Pass
+	Tables  []Table
+}
+
+// Table is a table that the job will write.
+type Table struct {
+	Name, Format string
+	Schema       *arrow.Schema
+	Rows         int64
+	RowBytes     int64 // of values, before encoding
+}
+
+// Vertex is a step that loads or computes blocks.
+type Vertex struct {
+	ID   string
+	Step *flow.Step
+	In   []*Vertex
+
+	pass int // the first in which it can run
+}
+
+// Sink is the host part of a step.
+type Sink struct {
+	ID     string
+	Step   *flow.Step
+	Schema *arrow.Schema // of the records that it takes
+	Next   []*Sink       // take what it emits
+
+	// These are nil if another sink feeds this one.
+	From *Vertex
+	Rows *tabulate.Rows
+}
+
+// edge is a node's output: its description, and the vertex or sink that last changed the data.
+type edge struct {
+	desc   *flow.Desc
+	vertex *Vertex
+	sink   *Sink
+}
+
+type builder struct {
+	graph    *Graph
+	vertices []*Vertex // inputs first
+	earlier  []*Vertex // wanted for their state, not their output
+	sinks    []*Sink   // fed by vertices
+}
+
+// Build asks every stage for its step, and groups the steps into passes.
+func Build(job *flow.Job, nodes []Node) (*Graph, error) {
+	b := builder{graph: &Graph{Job: job}}
+	edges := make([]edge, len(nodes))
+	for i, node := range nodes {
+		in := make([]edge, len(node.From))
+		for k, from := range node.From {
+			in[k] = edges[from]
+		}
+		var err error
+		if edges[i], err = b.add(node, in); err != nil {
+			return nil, fmt.Errorf("%s: %w", node.ID, err)
+		}
+	}
+	var err error
+	b.graph.Passes, err = b.passes()
+	return b.graph, err
+}
+
+func (b *builder) add(node Node, in []edge) (edge, error) {
+	descs := make([]*flow.Desc, len(in))
+	for i, e := range in {
+		descs[i] = e.desc
+	}
+	step, err := node.Stage.Plan(b.graph.Job, descs)
+	if err != nil {
+		return edge{}, err
+	}
+	if step.Prepare != nil {
+		b.graph.Prepare = append(b.graph.Prepare, step.Prepare)
+	}
+	out, err := b.compute(node.ID, step, in)
+	if err != nil {
+		return edge{}, err
+	}
+	if step.Host != nil {
+		sink, err := b.sink(node, step, in)
+		if err != nil {
+			return edge{}, err
+		}
+		if step.Out.Schema != in[0].desc.Schema {
+			out = edge{sink: sink}
+		}
+	}
+	out.desc = step.Out.Clone()
+	out.desc.Stage, out.desc.Recipe = node.ID, node.Recipe
+	return out, nil
+}
+
+// compute adds the device part of a step, if it has one.
+func (b *builder) compute(id string, step *flow.Step, in []edge) (edge, error) {
+	if step.Load == nil && step.Start == nil {
+		return edge{step.Out, in[0].vertex, in[0].sink}, nil
+	}
+	v := &Vertex{ID: id, Step: step}
+	for _, e := range in {
+		if e.vertex == nil {
+			return edge{}, fmt.Errorf("it works on the device, but %s gives records on the host; move it above that stage", e.desc.Stage)
+		}
+		v.In, v.pass = append(v.In, e.vertex), max(v.pass, e.vertex.pass)
+	}
+	if step.Earlier != nil {
+		earlier, err := b.compute(id, step.Earlier, in)
+		if err != nil {
+			return edge{}, err
+		}
+		b.earlier, v.pass = append(b.earlier, earlier.vertex), earlier.vertex.pass+1
+	}
+	b.vertices = append(b.vertices, v)
+	return edge{desc: step.Out, vertex: v}, nil
+}
+
+func (b *builder) sink(node Node, step *flow.Step, in []edge) (_ *Sink, err error) {
+	from := in[0]
+	if step.Via != nil {
+		if from, err = b.compute(node.ID, step.Via, in); err != nil {
+			return nil, err
+		}
+	}
+	sink := &Sink{ID: node.ID, Step: step, Schema: from.desc.Schema, From: from.vertex}
+	if from.sink != nil {
+		from.sink.Next = append(from.sink.Next, sink)
+	} else {
+		if sink.Rows, err = tabulate.New(b.graph.Job, from.desc); err != nil {
+			return nil, err
+		}
+		sink.Schema, b.sinks = sink.Rows.Schema, append(b.sinks, sink)
+	}
+	if writer, ok := node.Stage.(flow.TableWriter); ok {
+		table := Table{Schema: sink.Schema, Rows: from.desc.Records, RowBytes: tabulate.RowBytes(from.desc)}
+		table.Name, table.Format = writer.Table()
+		b.graph.Tables = append(b.graph.Tables, table)
+	}
+	return sink, nil
+}

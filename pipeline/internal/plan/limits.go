@@ -1,0 +1,61 @@
+package plan
+
+import "jobrunner/internal/device"
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+	gib = 1 << 30
+)
+
+// Limits is what a device allows, and what makes it fast.
+type Limits struct {
+	Host, Device int64 // budgets in bytes; on the CPU all memory counts against both
+	OnHost       bool  // the device is the CPU
+	Threads      int
+	Slots        int
+
+	Lanes        int64 // records that kernels take side by side
+	TileBytes    int64 // pinned memory per slot beyond which nothing is gained
+	ScratchBytes int64 // the same for device memory
+	BlockBytes   int64 // decoded pixels that stay in the cache; 0 on a GPU
+}
+
+// NewLimits gives the limits for a device. A memory of 0 leaves the budget to the device's size.
+func NewLimits(info device.Info, threads int, memory int64) Limits {
+	// Six slots keep reading, upload, kernels and writing busy at once, with some slack.
+	l := Limits{Host: 8 * gib, Device: info.Memory / 10 * 6, Threads: threads, Slots: 6, Lanes: 32, TileBytes: 64 * mib, ScratchBytes: gib}
+	if info.Host {
+		// The spare slots hold finished tiles while they wait for their turn to be written.
+		l = Limits{
+			Host: l.Device, Device: l.Device, OnHost: true, Threads: threads, Slots: threads + max(1, threads/4),
+			Lanes: 8, TileBytes: 16 * mib, ScratchBytes: 48 * mib, BlockBytes: 256 * kib,
+		}
+	}
+	if memory > 0 {
+		l.Host, l.Device = memory, min(memory, info.Memory)
+	}
+	return l
+}
+
+// Bytes is the memory that a pass takes.
+type Bytes struct {
+	Pinned, Scratch  int64 // for each slot
+	State, Constants int64
+}
+
+// Totals gives the bytes on the host and on the device with this many slots.
+// Constants count on both, as the host keeps what it has built.
+func (l Limits) Totals(b Bytes, slots int) (onHost, onDevice int64) {
+	pinned, resident := int64(slots)*b.Pinned, int64(slots)*b.Scratch+b.State+b.Constants
+	if l.OnHost {
+		return pinned + resident, pinned + resident
+	}
+	return pinned + b.Constants, resident
+}
+
+// Fits reports whether this many slots stay within the budgets.
+func (l Limits) Fits(b Bytes, slots int) bool {
+	onHost, onDevice := l.Totals(b, slots)
+	return onHost <= l.Host && onDevice <= l.Device
+}

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"jobrunner/internal/flow"
+)
+
+// Pass is one sweep over a job's tiles.
+type Pass struct {
+	Vertices []*Vertex // inputs first
+	Sinks    []*Sink
+	Records  int64 // that its load stages read, in step
+
+	repeated map[*Vertex]bool
+}
+
+// Repeats reports whether an earlier pass ran v too.
+func (p *Pass) Repeats(v *Vertex) bool { return p.repeated[v] }
+
+// Stages lists the ids of the stages that do work in the pass.
+func (p *Pass) Stages() []string {
+	var ids []string
+	for _, v := range p.Vertices {
+		ids = append(ids, v.ID)
+	}
+	for sinks := slices.Clone(p.Sinks); len(sinks) > 0; sinks = append(sinks[1:], sinks[0].Next...) {
+		ids = append(ids, sinks[0].ID)
+	}
+	return slices.Compact(ids)
+}
+
+// goal is the vertices and sinks that must run together.
+type goal struct {
+	pass     int
+	vertices map[*Vertex]bool
+	sinks    []*Sink
+}
+
+// passes gives each wanted result the earliest pass that it can have. Results that share a load stage share the pass.
+func (b *builder) passes() ([]*Pass, error) {
+	var goals []*goal
+	for _, v := range b.earlier {
+		goals = joinGoal(goals, v, nil)
+	}
+	for _, sink := range b.sinks {
+		goals = joinGoal(goals, sink.From, []*Sink{sink})
+	}
+	slices.SortStableFunc(goals, func(a, b *goal) int { return cmp.Compare(a.pass, b.pass) })
+
+	var passes []*Pass
+	ran := map[*Vertex]bool{}
+	for _, g := range goals {
+		p := &Pass{Sinks: g.sinks, repeated: map[*Vertex]bool{}}
+		for _, v := range b.vertices {
+			if g.vertices[v] {
+				p.Vertices, p.repeated[v], ran[v] = append(p.Vertices, v), ran[v], true
+			}
+		}
+		if err := p.countRecords(); err != nil {
+			return nil, err
+		}
+		passes = append(passes, p)
+	}
+	return passes, nil
+}
+
+func joinGoal(goals []*goal, end *Vertex, sinks []*Sink) []*goal {
+	joined := &goal{pass: end.pass, vertices: map[*Vertex]bool{}}
+	joined.include(end)
+	goals = slices.DeleteFunc(goals, func(g *goal) bool {
+		if g.pass != joined.pass || !g.overlaps(joined) {
+			return false
+		}
+		for v := range g.vertices {
+			joined.vertices[v] = true
+		}
+		joined.sinks = append(joined.sinks, g.sinks...)
+		return true
+	})
+	joined.sinks = append(joined.sinks, sinks...)
+	return append(goals, joined)
+}
+
+func (g *goal) include(v *Vertex) {
+	g.vertices[v] = true
+	for _, in := range v.In {
+		g.include(in)
+	}
+}
+
+func (g *goal) overlaps(other *goal) bool {
+	for v := range g.vertices {
+		if other.vertices[v] {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Pass) loads() []*Vertex {
+	return slices.DeleteFunc(slices.Clone(p.Vertices), func(v *Vertex) bool { return v.Step.Load == nil })
+}
+
+func (p *Pass) countRecords() error {
+	loads := p.loads()
+	p.Records = loads[0].Step.Out.Records
+	for _, v := range loads {
+		if n := v.Step.Out.Records; n != p.Records {
+			return fmt.Errorf("%s gives %d records and %s gives %d, but they are joined record by record", loads[0].ID, p.Records, v.ID, n)
+		}
+	}
+	return nil
+}
+
+// bandStep is what the height of a band must be a multiple of, or 0 if frames must stay whole.
+func (p *Pass) bandStep() int {
+	step := flow.BandRows
+	for _, v := range p.Vertices {
+		if v.Step.Needs.WholeFrames || v.Step.Load != nil && v.Step.Out.Kind != flow.Frames {
+			return 0
+		}
+		for multiple := step; step%max(v.Step.Needs.Rows, 1) != 0; {
+			step += multiple
+		}
+	}
+	return step
+}

@@ -1,0 +1,44 @@
+package plan
+
+import "jobrunner/internal/flow"
+
+// Started is a pass at work in one slot.
+type Started struct {
+	Readers []flow.Reader // by vertex, for those that load
+	Runs    []flow.Run    // by vertex, for the others
+	// Results is pinned memory for the columns of each vertex that feeds a sink.
+	Results map[*Vertex][][]byte
+}
+
+// Start gives every step of the pass its memory.
+func (p *Pass) Start(layout Layout, arena *Arena) *Started {
+	s := &Started{Readers: make([]flow.Reader, len(p.Vertices)), Runs: make([]flow.Run, len(p.Vertices)), Results: map[*Vertex][][]byte{}}
+	shapes := map[*Vertex]flow.Shape{}
+	for i, v := range p.Vertices {
+		// The bands of one frame pass through different slots, so what is summed over them has to be shared.
+		arena.scratchShared = layout.BandRows > 0 && v.Step.Load == nil
+		if v.Step.Load == nil {
+			s.Runs[i], shapes[v] = v.Step.Start(arena, shapes[v.In[0]])
+			continue
+		}
+		tile := flow.Shape{Records: layout.Records, Rows: atMost(v.Step.Out.Height, layout.BandRows)}
+		shapes[v] = flow.Shape{Records: tile.Records, Rows: atMost(tile.Rows, layout.BlockRows)}
+		s.Readers[i] = v.Step.Load(arena, tile, shapes[v].Rows)
+	}
+	for _, sink := range p.Sinks {
+		if v := sink.From; s.Results[v] == nil {
+			for _, column := range v.Step.Out.Columns {
+				s.Results[v] = append(s.Results[v], arena.pinned(shapes[v].Records*column.Bytes()))
+			}
+		}
+	}
+	return s
+}
+
+// atMost caps rows at a limit, of which 0 is none.
+func atMost(rows, limit int) int {
+	if limit == 0 {
+		return rows
+	}
+	return min(rows, limit)
+}

@@ -1,0 +1,161 @@
+// Package tabulate makes Arrow records of the columns that come back from a device, and of their labels.
+package tabulate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/flow"
+	"jobrunner/internal/table"
+)
+
+// Rows makes the records of one description: job, source, its labels, the job's labels, axes and columns.
+type Rows struct {
+	Schema *arrow.Schema
+	makers []maker
+}
+
+type maker func(box flow.Box, columns [][]byte) arrow.Array
+
+// New fails if two columns would have one name.
+func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
+	r := &Rows{}
+	var fields []arrow.Field
+	add := func(field arrow.Field, m maker) { fields, r.makers = append(fields, field), append(r.makers, m) }
+	add(textField("job"), constant(table.ConstantText(job.Name)))
+	if desc.Label("source") < 0 {
+		add(textField("source"), constant(table.ConstantText(job.Source)))
+	}
+	for _, l := range slices.Concat(desc.Labels, job.Labels) {
+		add(label(l))
+	}
+	for _, axis := range desc.Axes {
+		add(table.AxisField(axis.Name, axis.Unit), constant(table.ConstantAxis(axis.Values)))
+	}
+	for i := range desc.Columns {
+		add(column(desc, i))
+	}
+	r.Schema = arrow.NewSchema(fields, nil)
+	for _, field := range fields {
+		if len(r.Schema.FieldIndices(field.Name)) > 1 {
+			return nil, fmt.Errorf("two columns are named %q; rename the one in carry or in the sample sheet", field.Name)
+		}
+	}
+	return r, nil
+}
+
+// Record is the records in box, with the bytes of their columns, which it does not copy.
+func (r *Rows) Record(box flow.Box, columns [][]byte) (record arrow.Record, bytes int64) {
+	arrays := make([]arrow.Array, len(r.makers))
+	for i, m := range r.makers {
+		arrays[i] = m(box, columns)
+		bytes += dataBytes(arrays[i])
+	}
+	return array.NewRecord(r.Schema, arrays, box.N), bytes
+}
+
+func dataBytes(a arrow.Array) int64 {
+	values, count := a.DataType(), int64(a.Len())
+	if list, ok := a.(*array.List); ok {
+		_, count = list.ValueOffsets(list.Len() - 1)
+		values = list.ListValues().DataType()
+	}
+	if fixed, ok := values.(arrow.FixedWidthDataType); ok {
+		return count * int64(fixed.Bytes())
+	}
+	return 0
+}
+
+// RowBytes is the size of one record's labels and columns, taking 8 bytes for a label.
+func RowBytes(desc *flow.Desc) int64 {
+	bytes := 8 * int64(len(desc.Labels))
+	for _, c := range desc.Columns {
+		bytes += c.Bytes()
+	}
+	return bytes
+}
+
+func textField(name string) arrow.Field {
+	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String}
+}
+
+func constant(c *table.Constant) maker {
+	return func(box flow.Box, _ [][]byte) arrow.Array { return c.Rows(int(box.N)) }
+}
+
+func label(l flow.Label) (arrow.Field, maker) {
+	switch {
+	case l.Int != nil:
+		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box flow.Box, _ [][]byte) arrow.Array {
+			return table.Numbers(valuesOf(box, l.Int))
+		}
+	case l.Float != nil:
+		return nullable(table.NumberField(l.Name, dtype.Float64, l.Unit)), func(box flow.Box, _ [][]byte) arrow.Array {
+			values := valuesOf(box, l.Float)
+			return withNulls(table.Numbers(values), func(i int) bool { return math.IsNaN(values[i]) })
+		}
+	}
+	return textField(l.Name), func(box flow.Box, _ [][]byte) arrow.Array {
+		builder := array.NewStringBuilder(memory.DefaultAllocator)
+		builder.AppendValues(valuesOf(box, l.Text), nil)
+		return builder.NewArray()
+	}
+}
+
+func valuesOf[T any](box flow.Box, value func(record int64) T) []T {
+	values := make([]T, box.N)
+	for i := range values {
+		values[i] = value(box.First + int64(i))
+	}
+	return values
+}
+
+func column(desc *flow.Desc, index int) (arrow.Field, maker) {
+	c := desc.Columns[index]
+	numbers := func(box flow.Box, columns [][]byte) arrow.Array {
+		return table.NumbersOf(c.Type, columns[index][:box.N*c.Bytes()])
+	}
+	lists := func(box flow.Box, columns [][]byte) arrow.Array {
+		return table.Lists(numbers(box, columns), int(box.N))
+	}
+	scalar := table.NumberField(c.Name, c.Type, c.Unit)
+	switch {
+	case desc.Kind == flow.Frames:
+		return table.ImageField(c.Name, c.Type, c.Unit, desc.Height, desc.Width), lists
+	case c.Length > 0:
+		return table.ListField(c.Name, c.Type, c.Unit), lists
+	case c.NullUnless != "":
+		return nullable(scalar), func(box flow.Box, columns [][]byte) arrow.Array {
+			counts := dtype.View[int64](columns[desc.Column(c.NullUnless)])
+			return withNulls(numbers(box, columns), func(i int) bool { return counts[i] == 0 })
+		}
+	case c.Type.IsFloat():
+		return nullable(scalar), func(box flow.Box, columns [][]byte) arrow.Array {
+			values := make([]float64, box.N)
+			dtype.Convert(values, columns[index], c.Type)
+			return withNulls(numbers(box, columns), func(i int) bool { return math.IsNaN(values[i]) })
+		}
+	}
+	return scalar, numbers
+}
+
+func nullable(field arrow.Field) arrow.Field {
+	field.Nullable = true
+	return field
+}
+
+func withNulls(numbers arrow.Array, isNull func(i int) bool) arrow.Array {
+	valid := make([]byte, bitutil.BytesForBits(int64(numbers.Len())))
+	for i := range numbers.Len() {
+		bitutil.SetBitTo(valid, i, !isNull(i))
+	}
+	buffers := []*memory.Buffer{memory.NewBufferBytes(valid), numbers.Data().Buffers()[1]}
+	return array.MakeFromData(array.NewData(numbers.DataType(), numbers.Len(), buffers, nil, array.UnknownNullCount, 0))
+}
