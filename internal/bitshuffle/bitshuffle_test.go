@@ -61,7 +61,7 @@ func TestChunksRoundTrip(t *testing.T) {
 	}
 }
 
-func TestWalkLocatesBlocksAndTailWithoutAllocating(t *testing.T) {
+func TestBlocksAreFoundAndDecodedWithoutAllocating(t *testing.T) {
 	raw := counts(2*2048+16+3, 4)
 	chunk := Encode(nil, raw, 4, 0)
 	blocks, blockBytes, tailOffset, err := Walk([]Block{{}}, chunk, 4, len(raw))
@@ -72,8 +72,13 @@ func TestWalkLocatesBlocksAndTailWithoutAllocating(t *testing.T) {
 	if err := DecodeBlock(got, chunk[last.Offset:][:last.Size], make([]byte, blockBytes), 4); err != nil || !bytes.Equal(got, raw[16384:][:64]) {
 		t.Errorf("the short block differs (error: %v)", err)
 	}
-	if n := testing.AllocsPerRun(5, func() { blocks, _, _, _ = Walk(blocks[:0], chunk, 4, len(raw)) }); n != 0 {
-		t.Errorf("Walk allocates %v times", n)
+	full, scratch := make([]byte, blockBytes), make([]byte, blockBytes)
+	allocations := testing.AllocsPerRun(5, func() {
+		blocks, _, _, _ = Walk(blocks[:0], chunk, 4, len(raw))
+		err = DecodeBlock(full, chunk[blocks[0].Offset:][:blocks[0].Size], scratch, 4)
+	})
+	if allocations != 0 || err != nil {
+		t.Errorf("%v allocations (error: %v)", allocations, err)
 	}
 }
 

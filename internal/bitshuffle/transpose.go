@@ -21,15 +21,15 @@ func Shuffle(dst, src []byte, elemSize int) {
 
 // Unshuffle undoes Shuffle. dst and src must not overlap.
 func Unshuffle(dst, src []byte, elemSize int) {
-	unshuffleFrom(dst, src, elemSize, 0)
+	unshuffle(dst, src, elemSize)
 }
 
-// unshuffleFrom defines Unshuffle, for the groups of 8 elements from first on.
-func unshuffleFrom(dst, src []byte, elemSize, first int) {
+// unshufflePlain defines unshuffle.
+func unshufflePlain(dst, src []byte, elemSize int) {
 	planeBytes := len(src) / (8 * elemSize)
 	for b := range elemSize {
 		planes := src[8*b*planeBytes:]
-		for group := first; group < planeBytes; group++ {
+		for group := range planeBytes {
 			var bits uint64
 			for i := range 8 {
 				bits |= uint64(planes[i*planeBytes+group]) << (8 * i)
