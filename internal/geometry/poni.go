@@ -1,0 +1,174 @@
+package geometry
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	newestPONI = 3
+	// maxPONIBytes leaves room for thousands of appended calibrations.
+	maxPONIBytes = 4 << 20
+)
+
+// ReadPONI reads a calibration in any version of pyFAI's format, and the detector file that it names, if any.
+func ReadPONI(path string) (Geometry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Geometry{}, err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, maxPONIBytes+1))
+	if err != nil {
+		return Geometry{}, err
+	}
+	if len(content) > maxPONIBytes {
+		return Geometry{}, fmt.Errorf("%s: too large to be a PONI file", path)
+	}
+	g, err := ParsePONI(content, filepath.Dir(path))
+	if err != nil {
+		return Geometry{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return g, nil
+}
+
+// ParsePONI is ReadPONI for content already read. A detector file is looked for from folder.
+func ParsePONI(content []byte, folder string) (Geometry, error) {
+	entries, err := poniEntries(content)
+	if err != nil {
+		return Geometry{}, err
+	}
+	if err := entries.checkSupported(); err != nil {
+		return Geometry{}, err
+	}
+	var g Geometry
+	for _, key := range []string{"Distance", "Poni1", "Poni2"} {
+		if entries.get(key).value == "" {
+			return Geometry{}, fmt.Errorf("no %q line with a value: this is not a whole PONI file", key+":")
+		}
+	}
+	err = errors.Join(
+		entries.number("Distance", &g.Distance), entries.number("Poni1", &g.Poni1), entries.number("Poni2", &g.Poni2),
+		entries.number("Rot1", &g.Rot1), entries.number("Rot2", &g.Rot2), entries.number("Rot3", &g.Rot3),
+		entries.number("Wavelength", &g.Wavelength))
+	if err != nil {
+		return Geometry{}, err
+	}
+	if g.Detector, err = entries.detector(folder); err != nil {
+		return Geometry{}, err
+	}
+	return g, g.Validate()
+}
+
+// entry is the value of a "key: value" line. It is empty for a missing key and for Python's None.
+type entry struct {
+	line  int
+	value string
+}
+
+// entries is indexed by plain name. The last line with a key wins, as pyFAI appends each new calibration.
+type entries map[string]entry
+
+func poniEntries(content []byte) (entries, error) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
+	}
+	found := entries{}
+	for i, line := range strings.Split(string(content), "\n") {
+		key, value, isEntry := strings.Cut(strings.TrimSpace(line), ":")
+		if !isEntry || strings.HasPrefix(key, "#") {
+			continue
+		}
+		if value = strings.TrimSpace(value); strings.EqualFold(value, "none") {
+			value = ""
+		}
+		if key = plainName(key); key == "dist" {
+			key = "distance"
+		}
+		found[key] = entry{i + 1, value}
+	}
+	return found, nil
+}
+
+func (e entries) get(key string) entry { return e[plainName(key)] }
+
+// number leaves target as it is if the key has no value.
+func (e entries) number(key string, target *float64) (err error) {
+	found := e.get(key)
+	if found.value == "" {
+		return nil
+	}
+	if *target, err = strconv.ParseFloat(found.value, 64); err != nil {
+		return fmt.Errorf("line %d: %s is %.40q: it must be a plain number with a decimal point, without a unit", found.line, key, found.value)
+	}
+	return nil
+}
+
+// checkSupported refuses a file that would otherwise be applied only in part.
+func (e entries) checkSupported() error {
+	var version float64
+	if err := e.number("poni_version", &version); err != nil {
+		return err
+	}
+	if version > newestPONI {
+		return fmt.Errorf("line %d: PONI version %g is not supported: save the calibration as version %d or older",
+			e.get("poni_version").line, version, newestPONI)
+	}
+	if parallax := e.get("Parallax"); parallax.value != "" && !strings.EqualFold(parallax.value, "false") {
+		return fmt.Errorf("line %d: the parallax correction is not supported: calibrate without it", parallax.line)
+	}
+	if spline := e.get("SplineFile"); spline.value != "" {
+		return fmt.Errorf("line %d: %w", spline.line, distortionError("spline", spline.value))
+	}
+	return nil
+}
+
+func distortionError(kind, file string) error {
+	return fmt.Errorf("the %s correction (%s) is not supported: save the detector from pyFAI as a NeXus file, "+
+		"with detector.save(), and name that file on the Detector line", kind, file)
+}
+
+// detector reads Detector_config, or the separate lines of version 1.
+func (e entries) detector(folder string) (Detector, error) {
+	var config detectorConfig
+	name, text := e.get("Detector"), e.get("Detector_config")
+	if text.value == "" {
+		if err := errors.Join(e.number("PixelSize1", &config.Pixel1), e.number("PixelSize2", &config.Pixel2)); err != nil {
+			return Detector{}, err
+		}
+	} else if err := json.Unmarshal([]byte(text.value), &config); err != nil {
+		return Detector{}, fmt.Errorf("line %d: Detector_config is not valid JSON for a detector: %w", text.line, err)
+	}
+	d, err := config.detector(cmp.Or(name.value, genericName), folder)
+	if err != nil && name.line > 0 {
+		err = fmt.Errorf("line %d: %w", name.line, err)
+	}
+	return d, err
+}
+
+// PONI is the geometry as a file of version 2.1.
+func (g Geometry) PONI() ([]byte, error) {
+	name, config := g.Detector.config()
+	configText, err := json.Marshal(config)
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Appendf(nil, "poni_version: 2.1\nDetector: %s\nDetector_config: %s\n"+
+		"Distance: %v\nPoni1: %v\nPoni2: %v\nRot1: %v\nRot2: %v\nRot3: %v\n",
+		name, configText, g.Distance, g.Poni1, g.Poni2, g.Rot1, g.Rot2, g.Rot3)
+	if g.Wavelength != 0 {
+		text = fmt.Appendf(text, "Wavelength: %v\n", g.Wavelength)
+	}
+	return text, nil
+}
