@@ -10,8 +10,10 @@ import (
 	"jobrunner/internal/imagefile/cbf"
 	"jobrunner/internal/imagefile/edf"
 	"jobrunner/internal/imagefile/fit2d"
+	"jobrunner/internal/imagefile/fits"
 	"jobrunner/internal/imagefile/npy"
 	"jobrunner/internal/imagefile/raster"
+	"jobrunner/internal/imagefile/tiff"
 )
 
 // What a file tells about its frames.
@@ -42,6 +44,8 @@ type format struct {
 var formats = []format{
 	{"npy", npy.Detect, npy.Open},
 	{"Fit2D mask", fit2d.Detect, fit2d.Open},
+	{"TIFF", tiff.Detect, tiff.Open},
+	{"FITS", fits.Detect, fits.Open},
 	{"EDF", edf.Detect, edf.Open},
 	{"CBF", cbf.Detect, cbf.Open},
 }
@@ -88,6 +92,9 @@ func (o Options) Open(path string) (*File, error) {
 
 func (o Options) describe(path string, src *raster.Source) (*File, error) {
 	kind := formats[identify(src.Head())]
+	if o.HDU != nil && kind.name == "FITS" {
+		kind.open = func(src *raster.Source) (raster.Image, error) { return fits.OpenHDU(src, *o.HDU) }
+	}
 	image, err := kind.open(src)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
