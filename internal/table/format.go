@@ -6,11 +6,13 @@ package table
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"jobrunner/internal/table/arrowfile"
+	"jobrunner/internal/table/export"
 	"jobrunner/internal/table/parquetfile"
 	"jobrunner/internal/table/rows"
 )
@@ -44,9 +46,18 @@ type pace struct{ batchSize, workers int }
 // Binary formats go at the speed of the disk. Their batch size decides where row groups end, and so the files' bytes.
 var binaryPace = pace{batchSize: rows.MaxBatch, workers: 3}
 
+// Text and pictures go at the speed of the processors. With a file for each row, a batch is one row.
+var (
+	processors = min(runtime.GOMAXPROCS(0), 6)
+	rowPace    = pace{batchSize: 0, workers: processors}
+)
+
 var formats = []Format{
 	{Name: "parquet", Extension: ".parquet", pace: binaryPace, check: parquetfile.Check, newFile: parquetfile.NewEncoder},
 	{Name: "arrow", Extension: ".arrow", pace: binaryPace, newFile: arrowfile.NewEncoder},
+	{Name: "csv", Extension: ".csv", pace: pace{128 << 10, processors}, check: export.CheckCSV, newFile: export.NewCSV},
+	{Name: "xye", Extension: ".xye", Folder: true, pace: rowPace, check: export.CheckXYE, newFolder: export.NewXYE},
+	{Name: "png", Extension: ".png", Folder: true, pace: rowPace, check: export.CheckPNG, newFolder: export.NewPNG},
 }
 
 // Formats lists the formats, the default first.

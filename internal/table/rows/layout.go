@@ -66,7 +66,7 @@ func NewLayout(schema *arrow.Schema) (*Layout, error) {
 		}
 		f := Field{Field: source}
 		if f.Kind, f.Element = Classify(source.Type); f.Element == dtype.Invalid {
-			return nil, fmt.Errorf("column %q has type %s: tables hold numbers, booleans, timestamps, text and lists of numbers", f.Name, f.Type)
+			return nil, Unsupported(f.Name, f.Type.String())
 		}
 		f.Unit, _ = f.Metadata.GetValue(UnitKey)
 		axis, _ := f.Metadata.GetValue(AxisKey)
@@ -74,6 +74,11 @@ func NewLayout(schema *arrow.Schema) (*Layout, error) {
 		l.Fields = append(l.Fields, f)
 	}
 	return l, nil
+}
+
+// Unsupported is the error for a column of a type that tables do not have.
+func Unsupported(column, typeName string) error {
+	return fmt.Errorf("column %q has type %s: tables hold numbers, booleans, timestamps, text and lists of numbers", column, typeName)
 }
 
 // Index is the position of the named column, or -1.
