@@ -3,20 +3,8 @@ package bitshuffle
 // Shuffle writes the elements of src, a multiple of 8, to dst as bit planes: first bit 0 of every element's
 // byte 0, then bit 1, and so on. Within a plane, element i is bit i%8 of byte i/8.
 func Shuffle(dst, src []byte, elemSize int) {
-	planeBytes := len(src) / (8 * elemSize)
-	for b := range elemSize {
-		planes := dst[8*b*planeBytes:]
-		for group := range planeBytes {
-			var bits uint64
-			for i := range 8 {
-				bits |= uint64(src[(8*group+i)*elemSize+b]) << (8 * i)
-			}
-			bits = transpose8x8(bits)
-			for i := range 8 {
-				planes[i*planeBytes+group] = byte(bits >> (8 * i))
-			}
-		}
-	}
+	elements, planes := layouts(len(src), elemSize)
+	transpose(dst, src, planes, elements, elemSize)
 }
 
 // Unshuffle undoes Shuffle. dst and src must not overlap.
@@ -26,17 +14,30 @@ func Unshuffle(dst, src []byte, elemSize int) {
 
 // unshufflePlain defines unshuffle.
 func unshufflePlain(dst, src []byte, elemSize int) {
-	planeBytes := len(src) / (8 * elemSize)
+	elements, planes := layouts(len(src), elemSize)
+	transpose(dst, src, elements, planes, elemSize)
+}
+
+// A layout places the squares of 8 × 8 bits that a block is made of: one for each byte of each group of 8 elements.
+// It gives the steps to the elements' next byte, to the next group, and to a square's next row.
+type layout struct{ nextByte, nextGroup, nextRow int }
+
+func layouts(blockBytes, elemSize int) (elements, planes layout) {
+	planeBytes := blockBytes / (8 * elemSize)
+	return layout{1, 8 * elemSize, elemSize}, layout{8 * planeBytes, 1, planeBytes}
+}
+
+func transpose(dst, src []byte, to, from layout, elemSize int) {
 	for b := range elemSize {
-		planes := src[8*b*planeBytes:]
-		for group := range planeBytes {
-			var bits uint64
-			for i := range 8 {
-				bits |= uint64(planes[i*planeBytes+group]) << (8 * i)
+		for group := range len(src) / (8 * elemSize) {
+			in, out := src[b*from.nextByte+group*from.nextGroup:], dst[b*to.nextByte+group*to.nextGroup:]
+			var square uint64
+			for row := range 8 {
+				square |= uint64(in[row*from.nextRow]) << (8 * row)
 			}
-			bits = transpose8x8(bits)
-			for i := range 8 {
-				dst[(8*group+i)*elemSize+b] = byte(bits >> (8 * i))
+			square = transpose8x8(square)
+			for row := range 8 {
+				out[row*to.nextRow] = byte(square >> (8 * row))
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func (c *Chunked) SkipChunk() {
 	}
 }
 
-// SetRows, after the last chunk, gives the dataset a length other than that of its chunks.
+// SetRows gives the dataset a length other than that of its chunks. Call it after the last chunk.
 func (c *Chunked) SetRows(rows int) { c.rows = rows }
 
 func (c *Chunked) addLayout() {
