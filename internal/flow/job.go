@@ -42,7 +42,7 @@ type Job struct {
 	CreateTable func(name string, schema *arrow.Schema) (Consumer, error)
 	// Through takes other raw files, input by input, through the stages that led to in and then through last.
 	// It is for Step.Prepare. The files count as this job's inputs, but not in its account.
-	Through func(ctx context.Context, in *Desc, paths []string, last Stage) error
+	Through func(ctx context.Context, in *Desc, inputs []Input, last Stage) error
 }
 
 // Fingerprinter is a load stage whose inputs may be entries of one file, which grows as scans are added.
