@@ -100,7 +100,7 @@ func TestCorpusImages(t *testing.T) {
 	}
 }
 
-func readJSON(t *testing.T, path string, into any) {
+func readJSON(t testing.TB, path string, into any) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err == nil {

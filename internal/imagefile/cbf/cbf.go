@@ -118,7 +118,11 @@ func (i image) Header(frame int) (raster.Header, error) {
 		return nil, err
 	}
 	start := max(strings.LastIndex(text, boundary), 0)
-	return appendMIME(parseCIF(text[:start]), text[start:]), nil
+	items := text[:start]
+	if _, rest, later := strings.Cut(items, boundary+"--"); later {
+		_, items, _ = strings.Cut(rest, ";") // which closes the value that held the section before
+	}
+	return appendMIME(parseCIF(items), text[start:]), nil
 }
 
 func (image) Validity(header raster.Header) raster.Validity {

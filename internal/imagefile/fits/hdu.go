@@ -57,7 +57,7 @@ func extensionAt(src *raster.Source, offset int64) bool {
 		return false
 	}
 	start, err := src.Bytes(offset, min(8, src.Size()-offset))
-	return err != nil || bytes.HasPrefix([]byte("XTENSION"), start) // reading the header reports the error
+	return err != nil || string(start) == "XTENSION"[:len(start)] // reading the header reports the error
 }
 
 func padded(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }

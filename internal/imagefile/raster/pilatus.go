@@ -1,6 +1,7 @@
 package raster
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -86,6 +87,9 @@ func (h Header) Geometry() (Geometry, error) {
 	}
 	if g.Distance <= 0 || g.PixelX <= 0 || g.PixelY <= 0 {
 		return Geometry{}, fmt.Errorf("the header's Detector_distance (%g m) or Pixel_size (%g m) was never set", g.Distance, g.PixelX)
+	}
+	if g.BeamX == 0 && g.BeamY == 0 {
+		return Geometry{}, errors.New("the header's Beam_xy is (0, 0), which the detector writes when it was never set")
 	}
 	return g, nil
 }
