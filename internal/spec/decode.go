@@ -100,9 +100,15 @@ func (d *Decoder) value(t Type, n *yamldoc.Node, path string) Value {
 		return d.either(t, n, path)
 	default:
 		data, err := d.data(t, n, path)
-		if err != nil {
+		var placed yamldoc.Problems
+		switch {
+		case errors.As(err, &placed):
+			for _, p := range placed {
+				d.failf(p.Pos, path, "%s", p.Message)
+			}
+		case err != nil:
 			d.failf(n.Pos, path, "%v", err)
-		} else if data != nil {
+		case data != nil:
 			v.kind, v.data = t.kind, data
 		}
 	}

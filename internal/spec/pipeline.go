@@ -11,8 +11,8 @@ var Header = []Field{
 	Optional("per_job", File(), "A CSV sample sheet, whose rows match jobs and whose columns become variables and output columns."),
 }
 
-// linkFields are what every stage has besides its own fields.
-var linkFields = []Field{
+// Links are what every stage has besides its own fields.
+var Links = []Field{
 	Required("use", Text(), "The stage to run."),
 	Optional("id", Text().Matching(`^[\p{L}_][\p{L}\p{N}_-]*$`, "letters, digits, _ and -, starting with a letter"),
 		"The name by which from and --set refer to this stage; by default that of the stage, or write_<table>."),

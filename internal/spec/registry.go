@@ -2,11 +2,11 @@ package spec
 
 import (
 	"errors"
-"fmt"
+	"fmt"
 	"maps"
 	"slices"
 
-"jobrunner/internal/yamldoc"
+	"jobrunner/internal/yamldoc"
 )
 
 // Registry is a set of stages. The zero value is empty, and a copy is independent of its original.
@@ -39,7 +39,7 @@ func (s *Spec) check() error {
 	if s.Name == "" || s.New == nil {
 		return errors.New("a spec needs Name and New")
 	}
-	return Object(append(slices.Clone(linkFields), s.Fields...)...).check()
+	return Object(append(slices.Clone(Links), s.Fields...)...).check()
 }
 
 // check finds repeated field names and defaults that do not fit their type.

@@ -12,14 +12,14 @@ func (r Registry) Schema() ([]byte, error) {
 	var cases []schema
 	for _, name := range r.Names() {
 		s := r.Lookup(name)
-		fields := Object(slices.Concat(linkFields, s.Fields)...).schema()
+		fields := Object(slices.Concat(Links, s.Fields)...).schema()
 		fields["description"] = s.Summary
 		cases = append(cases, schema{
 			"if":   schema{"properties": schema{"use": schema{"const": name}}, "required": []string{"use"}},
 			"then": fields,
 		})
 	}
-	stage := Object(Required("use", Choice(r.Names()...), linkFields[0].help)).schema()
+	stage := Object(Required("use", Choice(r.Names()...), Links[0].help)).schema()
 	delete(stage, "additionalProperties")
 	stage["allOf"] = cases
 

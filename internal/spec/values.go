@@ -75,6 +75,9 @@ func (v Value) Map() []Entry { return as[[]Entry](v) }
 // Object is the fields of an Object.
 func (v Value) Object() Values { return Values{v} }
 
+// Node is what the value was read from; for a field that was left out, the map that lacks it.
+func (v Value) Node() *yamldoc.Node { return v.node }
+
 // Errorf makes an error that is reported at the value's line and column.
 func (v Value) Errorf(format string, args ...any) error {
 	p := yamldoc.Problem{Message: fmt.Sprintf(format, args...)}

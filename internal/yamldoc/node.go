@@ -4,9 +4,11 @@ package yamldoc
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind is the shape of a node.
@@ -39,7 +41,7 @@ func (p Pos) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
-// Node is one value, with aliases and merges already expanded. Nodes are shared, so they are never changed.
+// Node is one value, with aliases and merges already expanded. Nodes are shared, so only a fresh copy is ever changed.
 type Node struct {
 	Kind    Kind
 	Text    string // a scalar as it was spelt
@@ -111,23 +113,47 @@ func (n *Node) String() string {
 // IsExplicitNull tells null and ~, which unset a field on purpose, from a value that was forgotten.
 func (n *Node) IsExplicitNull() bool { return n.Kind == Null && n.Text != "" }
 
-// At returns a copy of the tree in which everything lies at pos.
-func (n *Node) At(pos Pos) *Node {
+// MapChildren returns a copy of the node in which f has replaced each item or value.
+func (n *Node) MapChildren(f func(*Node) *Node) *Node {
 	out := *n
-	out.Pos, out.Items, out.Entries = pos, nil, nil
-	for _, item := range n.Items {
-		out.Items = append(out.Items, item.At(pos))
+	out.Items, out.Entries = slices.Clone(n.Items), slices.Clone(n.Entries)
+	for i, item := range n.Items {
+		out.Items[i] = f(item)
 	}
-	for _, e := range n.Entries {
-		out.Entries = append(out.Entries, Entry{e.Key, pos, e.Value.At(pos)})
+	for i, e := range n.Entries {
+		out.Entries[i].Value = f(e.Value)
 	}
 	return &out
 }
 
+// At returns a copy of the tree in which everything lies at pos.
+func (n *Node) At(pos Pos) *Node {
+	out := n.MapChildren(func(child *Node) *Node { return child.At(pos) })
+	out.Pos = pos
+	for i := range out.Entries {
+		out.Entries[i].Pos = pos
+	}
+	return out
+}
+
 // Path is the node's text as an absolute path. Links are not resolved.
 func (n *Node) Path() string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(n.Text, "~/") {
+		return filepath.Join(home, n.Text[2:])
+	}
 	if filepath.IsAbs(n.Text) {
 		return filepath.Clean(n.Text)
 	}
 	return filepath.Join(n.Dir, n.Text)
+}
+
+// Walk visits the node and everything in it, in reading order.
+func (n *Node) Walk(visit func(*Node)) {
+	visit(n)
+	for _, item := range n.Items {
+		item.Walk(visit)
+	}
+	for _, e := range n.Entries {
+		e.Value.Walk(visit)
+	}
 }

@@ -1,0 +1,154 @@
+package pipefile
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/spec"
+	"jobrunner/internal/yamldoc"
+)
+
+// FileNamer stands in for a calibration file, usually with the hash of its content.
+type FileNamer func(flow.File) (string, error)
+
+func namer(root string, file FileNamer) spec.Namer {
+	return spec.Namer{File: file, Raw: func(path string) string { return Source(root, path) }}
+}
+
+// Upstream returns the stage with the id, after all that decide its result. Other writes only pass their input on,
+// so they are left out and bridged.
+func Upstream(stages []Stage, id string) []Stage {
+	var bridged []Stage
+	passesOn := map[string][]string{}
+	for _, s := range stages {
+		from := s.From
+		s.From = nil
+		for _, source := range from {
+			if through, ok := passesOn[source]; ok {
+				s.From = append(s.From, through...)
+			} else {
+				s.From = append(s.From, source)
+			}
+		}
+		if s.Table != "" {
+			passesOn[s.ID] = s.From
+		}
+		bridged = append(bridged, s)
+	}
+	needed := map[string]bool{id: true}
+	for _, s := range slices.Backward(bridged) {
+		for _, source := range s.From {
+			needed[source] = needed[source] || needed[s.ID]
+		}
+	}
+	return slices.DeleteFunc(bridged, func(s Stage) bool { return !needed[s.ID] })
+}
+
+// Settings lists all that decides the stages' results, in their order: for each, ID.use (with the algorithm's version),
+// ID.from, and its fields by key. Raw files are spelt relative to root.
+func Settings(stages []Stage, root string, file FileNamer) ([]spec.Setting, error) {
+	var all []spec.Setting
+	for _, s := range stages {
+		all = append(all, spec.Setting{Key: s.ID + ".use", Value: fmt.Sprintf("%s v%d", s.Spec.Name, s.Spec.Version)})
+		if len(s.From) > 0 {
+			all = append(all, spec.Setting{Key: s.ID + ".from", Value: strings.Join(s.From, ", ")})
+		}
+		fields, err := s.Values.Settings(s.ID, namer(root, file))
+		if err != nil {
+			return nil, err
+		}
+		for _, field := range fields {
+			if template, ok := s.recorded[field.Key]; ok {
+				field.PerJob = template
+			}
+			all = append(all, field)
+		}
+	}
+	return all, nil
+}
+
+// Description is a stage with everything filled in, for encoding/json.
+type Description struct {
+	ID      string            `json:"id"`
+	Use     string            `json:"use"`
+	Version int               `json:"version"` // of the algorithm when it was described
+	From    []string          `json:"from,omitempty"`
+	Fields  json.RawMessage   `json:"fields"`
+	PerJob  map[string]string `json:"per_job,omitempty"`
+}
+
+// Describe records stages so that Rebuild needs neither the pipeline file nor the sample sheet.
+func Describe(stages []Stage, root string, file FileNamer) ([]Description, error) {
+	descriptions := make([]Description, len(stages))
+	for i, s := range stages {
+		settings, err := Settings(stages[i:i+1], root, file)
+		if err != nil {
+			return nil, err
+		}
+		d := Description{ID: s.ID, Use: s.Spec.Name, Version: s.Spec.Version, From: s.From, PerJob: map[string]string{}}
+		for _, setting := range settings {
+			if setting.PerJob != "" {
+				d.PerJob[setting.Key] = setting.PerJob
+			}
+		}
+		if d.Fields, err = s.Values.JSON(namer(root, file)); err != nil {
+			return nil, err
+		}
+		descriptions[i] = d
+	}
+	return descriptions, nil
+}
+
+// recordName stands for the file in messages about a description.
+const recordName = "the recorded pipeline"
+
+// Rebuild builds described stages again, with sets (ID.FIELD=VALUE) applied. Raw files are looked for under root,
+// and locate turns what the FileNamer gave back into a file.
+func Rebuild(descriptions []Description, registry spec.Registry, root string, locate func(name string) (flow.File, error), sets []string) ([]Stage, error) {
+	work, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	var problems yamldoc.Problems
+	list := &yamldoc.Node{Kind: yamldoc.List}
+	for _, d := range descriptions {
+		list.Items = append(list.Items, d.node(root, &problems))
+	}
+	g := graph{registry: registry, locate: func(n *yamldoc.Node) (flow.File, error) {
+		if n.Pos.File == recordName {
+			return locate(n.Text)
+		}
+		return spec.FindFile(n)
+	}}
+	changes := parseSets(sets, work, &problems)
+	g.build(list.At(yamldoc.Pos{File: recordName}), changes, &problems)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	for i, d := range descriptions {
+		g.shared[i].recorded = maps.Clone(d.PerJob)
+		maps.DeleteFunc(g.shared[i].recorded, func(key, _ string) bool {
+			return slices.ContainsFunc(changes, func(s set) bool { return strings.HasPrefix(key+".", s.key()+".") })
+		})
+	}
+	return g.shared, nil
+}
+
+func (d Description) node(root string, problems *yamldoc.Problems) *yamldoc.Node {
+	text := func(s string) *yamldoc.Node { return &yamldoc.Node{Kind: yamldoc.Text, Text: s} }
+	n := parseArgument(string(d.Fields), yamldoc.Pos{File: recordName}, root, problems)
+	n = n.With(yamldoc.Entry{Key: "use", Value: text(d.Use)}).With(yamldoc.Entry{Key: "id", Value: text(d.ID)})
+	if len(d.From) == 0 {
+		return n
+	}
+	from := &yamldoc.Node{Kind: yamldoc.List}
+	for _, id := range d.From {
+		from.Items = append(from.Items, text(id))
+	}
+	return n.With(yamldoc.Entry{Key: "from", Value: from})
+}
