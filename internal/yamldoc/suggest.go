@@ -3,8 +3,6 @@ package yamldoc
 import (
 	"fmt"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Suggest ends a message about a wrong name with the nearest right one, or with all of them if none is near.
@@ -27,7 +25,7 @@ func Nearest(wrong string, names []string) (name string, ok bool) {
 		if len(wrong) > 4*len(lower) {
 			continue
 		}
-		distance := levenshtein.ComputeDistance(wrong, lower)
+		distance := edits(wrong, lower)
 		if min(len(wrong), len(lower)) >= 3 && (strings.HasPrefix(lower, wrong) || strings.HasPrefix(wrong, lower)) {
 			distance = min(distance, 2)
 		}
@@ -36,4 +34,23 @@ func Nearest(wrong string, names []string) (name string, ok bool) {
 		}
 	}
 	return name, ok
+}
+
+// edits is the Levenshtein distance.
+func edits(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal = 1 + min(diagonal, row[j], row[j+1])
+			}
+			diagonal, row[j+1] = row[j+1], diagonal
+		}
+	}
+	return row[len(b)]
 }
