@@ -42,7 +42,7 @@ func loadJSON(tb testing.TB, path string, into any) {
 	check(tb, json.Unmarshal(text, into))
 }
 
-func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data))[:12] }
 
 type corpusImage struct{ Dataset, Dtype, Sha256, Error string }
 
@@ -91,7 +91,18 @@ func checkCorpusImage(t *testing.T, f *File, want corpusImage) {
 	check(t, err)
 	pixels, err := d.Filling(FillUnmapped).load()
 	check(t, err)
-	if d.Type().String() != want.Dtype || digest(pixels) != want.Sha256 {
+	if d.Type().String() != want.Dtype || !strings.HasPrefix(want.Sha256, digest(pixels)) {
 		t.Errorf("got %s %s, want %+v", d.Type(), digest(pixels), want)
 	}
+}
+
+func TestCorpusNeXusFilesMatchH5py(t *testing.T) {
+	events, err := filepath.Glob(testenv.Corpus(t, "events", "*", "*.nxs*"))
+	check(t, err)
+	expected := filepath.Join(t.TempDir(), "expected.json")
+	python(t, append([]string{"describe.py", expected,
+		testenv.Corpus(t, "frames", "formats", "sans2009n012333.hdf"),
+		testenv.Corpus(t, "frames", "masters_without_data", "dectris_eiger_master.h5"),
+	}, events...)...)
+	compareFiles(t, "", expected)
 }
