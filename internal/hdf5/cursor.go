@@ -6,9 +6,11 @@ import (
 	"fmt"
 )
 
+// undefined is an address that was never allocated.
+const undefined int64 = -1
+
 const (
-	undefined int64 = -1 // an address that was never allocated
-	unlimited       = -1 // an extent or count without end
+	unlimited = -1 // an extent or count without end
 
 	prefixBytes   = 5 // a signature and a version
 	checksumBytes = 4
