@@ -13,6 +13,7 @@ import (
 
 	"jobrunner/internal/table/arrowfile"
 	"jobrunner/internal/table/export"
+	"jobrunner/internal/table/nexusfile"
 	"jobrunner/internal/table/parquetfile"
 	"jobrunner/internal/table/rows"
 )
@@ -57,6 +58,7 @@ var formats = []Format{
 	{Name: "arrow", Extension: ".arrow", pace: binaryPace, newFile: arrowfile.NewEncoder},
 	{Name: "csv", Extension: ".csv", pace: pace{128 << 10, processors}, check: export.CheckCSV, newFile: export.NewCSV},
 	{Name: "xye", Extension: ".xye", Folder: true, pace: rowPace, check: export.CheckXYE, newFolder: export.NewXYE},
+	{Name: "nexus", Extension: ".nxs", pace: binaryPace, check: nexusfile.Check, newFile: nexusfile.NewEncoder},
 	{Name: "png", Extension: ".png", Folder: true, pace: rowPace, check: export.CheckPNG, newFolder: export.NewPNG},
 }
 

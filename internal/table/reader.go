@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"jobrunner/internal/hdf5"
 	"jobrunner/internal/table/arrowfile"
+	"jobrunner/internal/table/nexusfile"
 	"jobrunner/internal/table/parquetfile"
 	"jobrunner/internal/table/rows"
 )
@@ -78,7 +80,7 @@ func (r *Reader) guard(step func() error) (err error) {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the file is damaged: %v", cause)
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		if err != nil {
 			err = fmt.Errorf("%s: %w", r.file.Name(), err)
 		}
 	}()
@@ -115,20 +117,28 @@ func (r *Reader) Read() (record arrow.Record, err error) {
 			return err
 		})
 	}
-	if err != nil {
-		return nil, err
+	if errors.Is(err, io.EOF) {
+		return nil, io.EOF
 	}
-	return record, nil
+	return record, err
 }
 
 // Close closes the file.
 func (r *Reader) Close() error { return r.file.Close() }
 
-// ReadMetadata gives the file metadata of a table.
+// ReadMetadata gives the file metadata of a Parquet, Arrow or NeXus table, reading none of its rows.
+// For any other file, raw data in HDF5 included, the error wraps [ErrOtherFormat].
 func ReadMetadata(path string) (arrow.Metadata, error) {
 	r, err := Open(path)
-	if err != nil {
+	if err == nil {
+		return r.Schema().Metadata(), r.Close()
+	}
+	if !errors.Is(err, ErrOtherFormat) {
 		return arrow.Metadata{}, err
 	}
-	return r.Schema().Metadata(), r.Close()
+	metadata, nexusErr := nexusfile.ReadMetadata(path)
+	if _, noTable := errors.AsType[*hdf5.NotFoundError](nexusErr); noTable || errors.Is(nexusErr, hdf5.ErrNotHDF5) {
+		return metadata, err
+	}
+	return metadata, nexusErr
 }

@@ -139,7 +139,7 @@ func (d *decoder) Read() (arrow.Record, error) {
 			return nil, io.EOF
 		}
 		if err := d.openGroup(); err != nil {
-			return nil, fmt.Errorf("row group %d: %w", d.nextGroup, err)
+			return nil, fmt.Errorf("row group %d: %s", d.nextGroup, err.Error())
 		}
 		d.nextGroup++
 	}
