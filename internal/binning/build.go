@@ -3,8 +3,11 @@ package binning
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"jobrunner/internal/geometry"
 )
@@ -45,14 +48,7 @@ func Build(g geometry.Geometry, o Options) (*Matrix, error) {
 		return nil, b.tooLarge()
 	}
 	m.Norm = make([]float32, p.bands*p.across*patchPixels)
-	bands := make([]runs, p.bands)
-	err = p.eachBand(func() func(int) error {
-		s, scratch := b.newSplitter(), new(sorter)
-		return func(band int) (err error) {
-			bands[band], err = s.buildBand(band, scratch, m.Norm[band*p.across*patchPixels:])
-			return err
-		}
-	})
+	bands, err := b.buildBands(m.Norm)
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +94,25 @@ func (b *builder) tooLarge() error {
 		"ask for fewer bins, a wider range, or split %q", b.Bins, max(b.AzimuthBins, 1), SplitNone)
 }
 
-// runs is the part of a matrix for some patches, with lengths in place of offsets.
-type runs struct {
-	patchLengths, bins, lengths, entries []uint32
+// buildBands hands the bands out to threads, each of which keeps its buffers from one band to the next.
+func (b *builder) buildBands(norm []float32) ([]runs, error) {
+	threads := b.Threads
+	if threads < 1 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	bands := make([]runs, b.bands)
+	var next atomic.Int64
+	var group errgroup.Group
+	for range min(threads, b.bands) {
+		group.Go(func() (err error) {
+			s, scratch := b.newSplitter(), new(sorter)
+			for band := int(next.Add(1)) - 1; band < b.bands && err == nil; band = int(next.Add(1)) - 1 {
+				bands[band], err = s.buildBand(band, scratch, norm[band*b.across*patchPixels:])
+			}
+			return err
+		})
+	}
+	return bands, group.Wait()
 }
 
 func (s *splitter) buildBand(band int, scratch *sorter, norm []float32) (runs, error) {
@@ -113,68 +125,4 @@ func (s *splitter) buildBand(band int, scratch *sorter, norm []float32) (runs, e
 		scratch.addPatch(s.shares, uint32(s.Bins))
 	}
 	return runs{slices.Clone(r.patchLengths), slices.Clone(r.bins), slices.Clone(r.lengths), slices.Clone(r.entries)}, nil
-}
-
-// sorter gathers shares into runs.
-type sorter struct {
-	runs
-	// places has a value for each bin in the least rectangle of bins that holds a patch.
-	places []uint32
-}
-
-// addPatch is a counting sort, which keeps the pixels of each bin in order.
-func (s *sorter) addPatch(shares []share, radialBins uint32) {
-	if len(shares) == 0 {
-		s.patchLengths = append(s.patchLengths, 0)
-		return
-	}
-	left, right, bottom, top := shares[0].radial, shares[0].radial, shares[0].azimuth, shares[0].azimuth
-	for _, sh := range shares {
-		left, right, bottom, top = min(left, sh.radial), max(right, sh.radial), min(bottom, sh.azimuth), max(top, sh.azimuth)
-	}
-	width := right - left + 1
-	s.places = append(s.places[:0], make([]uint32, width*(top-bottom+1))...)
-	places := s.places
-	for _, sh := range shares {
-		places[(sh.azimuth-bottom)*width+sh.radial-left]++
-	}
-	earlierRuns, end := len(s.bins), uint32(len(s.entries))
-	for i, count := range places {
-		if count > 0 {
-			s.bins = append(s.bins, (bottom+uint32(i)/width)*radialBins+left+uint32(i)%width)
-			s.lengths = append(s.lengths, count)
-			places[i], end = end, end+count
-		}
-	}
-	s.patchLengths = append(s.patchLengths, uint32(len(s.bins)-earlierRuns))
-	entries := slices.Grow(s.entries, len(shares))[:end]
-	for _, sh := range shares {
-		place := &places[(sh.azimuth-bottom)*width+sh.radial-left]
-		entries[*place] = sh.entry
-		*place++
-	}
-	s.entries = entries
-}
-
-// join puts the bands together in order.
-func (m *Matrix) join(bands []runs) {
-	gather := func(start []uint32, part func(runs) []uint32) []uint32 {
-		parts := [][]uint32{start}
-		for _, band := range bands {
-			parts = append(parts, part(band))
-		}
-		return slices.Concat(parts...)
-	}
-	m.PatchRuns = accumulate(gather([]uint32{0}, func(r runs) []uint32 { return r.patchLengths }))
-	m.RunEntries = accumulate(gather([]uint32{0}, func(r runs) []uint32 { return r.lengths }))
-	m.RunBin = gather(nil, func(r runs) []uint32 { return r.bins })
-	m.Entries = gather(nil, func(r runs) []uint32 { return r.entries })
-}
-
-// accumulate turns lengths into offsets, in place.
-func accumulate(values []uint32) []uint32 {
-	for i := 1; i < len(values); i++ {
-		values[i] += values[i-1]
-	}
-	return values
 }

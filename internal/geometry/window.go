@@ -62,6 +62,24 @@ func (w *Window) CornerAzimuth() Corners {
 	return w.atCorners(&w.cornerAzimuth, azimuths)
 }
 
+// RadialBounds are cheap and loose limits on Radial and CornerRadial. They may be infinite.
+func (w *Window) RadialBounds() (low, high float64) {
+	if w.grid.irregular() {
+		return 0, math.Inf(1)
+	}
+	d := &w.grid.geometry.Detector
+	halfHeight, halfWidth := float64(float64(w.height)/2), float64(float64(w.width)/2)
+	middle := w.grid.rowStart(float64(w.top) + halfHeight).plus(w.grid.columnStep(float64(w.left) + halfWidth))
+	reach := float64(halfHeight*d.Pixel1) + float64(halfWidth*d.Pixel2)
+	offAxis := math.Sqrt(float64(middle.x*middle.x) + float64(middle.y*middle.y))
+	// Every unit is monotonic in the angle or the distance from the beam, so it is extreme at the corners of this box.
+	near, far, behind, ahead := max(offAxis-reach, 0), offAxis+reach, middle.z-reach, middle.z+reach
+	box := []point{newPoint(near, 0, behind), newPoint(near, 0, ahead), newPoint(far, 0, behind), newPoint(far, 0, ahead)}
+	values := make([]float64, len(box))
+	w.grid.radial(values, box)
+	return slices.Min(values), slices.Max(values)
+}
+
 // Correction is the product of the factors that are asked for, at each pixel's centre.
 // The solid angle is cos³ of the angle of incidence, so 1 at the PONI. The polarisation factor f,
 // from -1 (vertical) to 1 (horizontal), gives (1 + cos² 2θ − f cos 2χ sin² 2θ)/2.
