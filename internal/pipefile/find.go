@@ -141,7 +141,8 @@ func (f *finder) matchAnyDepth(dir string, entries []fs.DirEntry, steps []string
 		if e.Type().IsRegular() || strings.HasPrefix(e.Name(), ".") {
 			continue
 		}
-		if path := filepath.Join(dir, e.Name()); f.leadsToFolder(path, e, false) && f.mayEnter(path) {
+		// A broken link with an extension is most likely a file that went to tape.
+		if path := filepath.Join(dir, e.Name()); f.leadsToFolder(path, e, filepath.Ext(path) == "") && f.mayEnter(path) {
 			f.matchAnyDepth(path, f.list(path), steps)
 		}
 	}

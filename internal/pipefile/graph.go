@@ -172,8 +172,8 @@ func (g *graph) configure(v *vertex, problems *yamldoc.Problems) {
 		return
 	}
 	v.Table = v.Values.Text(tableField)
-	if jobTemplate(v.node) != nil {
-		problems.Addf(jobTemplate(v.node).Pos, "a write stage must be the same for every job")
+	if n := jobTemplate(v.node); n != nil {
+		problems.Addf(n.Pos, "a write stage must be the same for every job")
 	}
 }
 

@@ -100,6 +100,9 @@ func (g *graph) forJob(v *vertex, completed *yamldoc.Node, jobDir string) *outco
 		if n.Template != "" {
 			fmt.Fprintf(&key, "%d%q", n.Kind, n.Text)
 		}
+		if n.Template != "" && strings.HasPrefix(n.Text, jobDir+"/") { // such a path may be kept relative to the job
+			key.WriteString(jobDir)
+		}
 	})
 	cached, ok := v.built.Load(key.String())
 	if !ok {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,8 +89,8 @@ func (l *loader) load(document *yamldoc.Node, registry spec.Registry) {
 	l.checkSheetAgainstVars()
 
 	static := &scope{vars: l.vars, job: l.unknownJob(), problems: &l.problems, lenient: l.badSheet}
-	for _, value := range l.vars {
-		static.expand(value)
+	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
+		static.expand(l.vars[name])
 	}
 	if stages := document.Get("stages"); stages != nil {
 		sets := parseSets(l.Overrides.Sets, l.work, &l.problems)

@@ -11,7 +11,7 @@ import (
 
 // Limits on what variables that refer to each other may grow into.
 const (
-	maxExpansions = 1_000_000
+	maxExpansions = 20_000
 	maxTextBytes  = 64 << 10
 )
 
@@ -71,11 +71,12 @@ type scope struct {
 // expand returns a copy of n with its variables filled in. A scalar that needs an Unknown one becomes Unknown,
 // and keeps its text so that it can be expanded again.
 func (s *scope) expand(n *yamldoc.Node) *yamldoc.Node {
-	if s.steps++; s.steps == maxExpansions {
-		s.problems.Addf(n.Pos, "the variables expand to too many values")
+	if len(s.active) > 0 {
+		s.steps++
 	}
 	switch {
-	case s.steps >= maxExpansions:
+	case s.steps > maxExpansions:
+		s.problems.Addf(yamldoc.Pos{}, "the variables expand to too many values")
 		return unknown(n)
 	case n.Kind == yamldoc.Text && strings.Contains(n.Text, "${"):
 		return s.expandText(n)
@@ -149,6 +150,8 @@ func (s *scope) lookup(name string, at yamldoc.Pos) *yamldoc.Node {
 	switch {
 	case cell != nil && cell.Kind != yamldoc.Null:
 		return cell
+	case cell != nil && (declared == nil || !declared.IsScalar()):
+		s.problems.Addf(at, "the job's cell in column %q is empty; fill it in, or give a default under vars", name)
 	case slices.Contains(s.active, name):
 		s.problems.Addf(at, "${%s} is defined in terms of itself", name)
 	case declared != nil && declared.Kind == yamldoc.Null && !declared.IsExplicitNull():
@@ -161,8 +164,6 @@ func (s *scope) lookup(name string, at yamldoc.Pos) *yamldoc.Node {
 			value.Template = cell.Template
 		}
 		return value
-	case cell != nil:
-		s.problems.Addf(at, "the job's cell in column %q is empty; fill it in, or give a default under vars", name)
 	case s.job == nil && strings.HasPrefix(name, "job."):
 		s.problems.Addf(at, "${%s} can only be used in a stage", name)
 	case !s.lenient:

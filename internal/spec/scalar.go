@@ -116,7 +116,7 @@ func (t Type) advice(n *yamldoc.Node) string {
 
 // jobFile keeps a path made from ${job.dir} relative, so that it survives moving the data.
 func (d *Decoder) jobFile(n *yamldoc.Node) JobFile {
-	if relative, err := filepath.Rel(d.JobDir, n.Text); err == nil && strings.Contains(n.Template, "${job.dir}") {
+	if relative, err := filepath.Rel(d.JobDir, n.Text); err == nil && n.Template != "" && strings.HasPrefix(n.Text, d.JobDir+"/") {
 		return JobFile(relative)
 	}
 	return JobFile(filepath.Clean(n.Text))
