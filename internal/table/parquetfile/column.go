@@ -102,7 +102,7 @@ func (ce *columnEncoder) compressedPage(c *rows.Column, e extent) (page, error) 
 	}
 	z.packed = z.zstd.EncodeAll(z.plain.Bytes(), z.packed[:0])
 	header := pageHeader(z.plain.Len(), len(z.packed), entries)
-	head := append(header, z.packed...)
+	head := slices.Concat(header, z.packed)
 	return page{head: head, size: size{int64(entries), int64(len(header) + z.plain.Len()), int64(len(head))}}, nil
 }
 
