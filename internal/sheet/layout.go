@@ -117,3 +117,13 @@ func findHeader(rows []row, expected string) (int, error) {
 
 // uncomment drops the mark that numpy.savetxt puts before a header.
 func uncomment(cell string) string { return strings.TrimPrefix(cell, "# ") }
+
+// holdsUnits reports whether all that a row has is words above the next row's numbers.
+func holdsUnits(r, next row) bool {
+	for i, cell := range r.cells {
+		if cell != "" && (isNumber(cell) || gap.MatchString(cell) || !isNumber(next.cell(i))) {
+			return false
+		}
+	}
+	return true
+}

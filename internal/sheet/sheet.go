@@ -101,6 +101,9 @@ func parse(data []byte, expected string) (*Sheet, error) {
 
 func tabulate(header row, rows []row) (*Sheet, error) {
 	rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.cells, header.cells) }) // sheets pasted together
+	if len(rows) > 1 && holdsUnits(rows[0], rows[1]) {
+		rows = rows[1:]
+	}
 	s := &Sheet{}
 	for _, r := range rows {
 		s.Lines = append(s.Lines, r.line)

@@ -51,6 +51,7 @@ func savedForms() map[string]string {
 		"empty cells":    ",job,sample,mm,\n,,,,\n,a,\"Fe, foil\",1.5,\n\n,b,Å,1200,\n,,,,\n",
 		"spaces":         "job, sample, mm\na, \"Fe, foil\", 1.5 \nb , Å, 1.2E+03",
 		"pandas index":   ",job,sample,mm\n0,a,\"Fe, foil\",1.5\n1,b,Å,1200\n",
+		"units":          "job,sample,mm\n,,[mm]\na,\"Fe, foil\",1.5\nb,Å,1200\n",
 		"header again":   "job,sample,mm\na,\"Fe, foil\",1.5\njob,sample,mm\nb,Å,1200\n",
 	}
 }

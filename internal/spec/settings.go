@@ -101,8 +101,8 @@ func (w *writer) spell(v Value) string {
 }
 
 func template(n *yamldoc.Node) string {
-	if filepath.IsAbs(n.Template) {
-		return n.Template[strings.Index(n.Template, "${"):]
+	if _, rest, ok := strings.Cut(n.Template, "${"); ok && filepath.IsAbs(n.Template) {
+		return "${" + rest
 	}
 	parts := []string{n.Template}
 	for _, item := range n.Items {
