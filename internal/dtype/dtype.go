@@ -2,7 +2,10 @@
 // In memory, elements are always little-endian.
 package dtype
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // Type is an element type. Device code depends on these numbers.
 type Type uint8
@@ -42,6 +45,20 @@ func (t Type) IsFloat() bool { return t >= Float32 }
 
 // IsUnsigned reports whether t is an unsigned integer type.
 func (t Type) IsUnsigned() bool { return t >= Uint8 && t <= Uint64 }
+
+// Limits gives the least and greatest finite value of t, the latter rounded for 64-bit integers.
+func (t Type) Limits() (least, greatest float64) {
+	bits := 8 * t.Size()
+	switch {
+	case t == Float32:
+		return -math.MaxFloat32, math.MaxFloat32
+	case t == Float64:
+		return -math.MaxFloat64, math.MaxFloat64
+	case t.IsUnsigned():
+		return 0, math.Ldexp(1, bits) - 1
+	}
+	return -math.Ldexp(1, bits-1), math.Ldexp(1, bits-1) - 1
+}
 
 // View reads bytes as elements without copying. The bytes must be aligned for T.
 func View[T any](b []byte) []T {

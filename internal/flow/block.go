@@ -35,6 +35,8 @@ type Block struct {
 type Memory interface {
 	// Scratch is not cleared, and keeps its content from the first band of a frame to the last.
 	Scratch(bytes int64) device.Buffer
+	// Partials is Scratch that only a GPU needs, for what its threads hand on. On the CPU it is empty.
+	Partials(bytes int64) device.Buffer
 	// State is zero when the pass starts, and all slots share it.
 	State(bytes int64) device.Buffer
 	// Mirror belongs to one tile. Its host side must not change between an upload and the end of the tile.

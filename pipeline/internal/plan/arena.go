@@ -40,6 +40,14 @@ func (a *Arena) Scratch(bytes int64) device.Buffer {
 	return a.take(a.Slot, &a.used.Scratch, bytes)
 }
 
+// Partials implements flow.Memory.
+func (a *Arena) Partials(bytes int64) device.Buffer {
+	if a.OnHost {
+		return device.Buffer{}
+	}
+	return a.Scratch(bytes)
+}
+
 // State implements flow.Memory.
 func (a *Arena) State(bytes int64) device.Buffer { return a.take(a.Shared, &a.used.State, bytes) }
 

@@ -1,0 +1,43 @@
+package kernels
+
+import (
+	"jobrunner/internal/device"
+	"jobrunner/internal/operand"
+)
+
+const censusPixels = 32 * blockThreads
+
+type censusArgs struct {
+	frames    operand.Frames
+	saturated operand.Range
+	counts    device.Buffer
+}
+
+// Census counts the stored values that are not valid, masked or not. Those in the saturated range are added to
+// the second int64 of counts, and the others to the first.
+func Census(q device.Queue, frames operand.Frames, saturated operand.Range, counts device.Buffer) {
+	a := censusArgs{frames, saturated, counts}
+	if q.Host() {
+		a.twin()
+		return
+	}
+	launch(q, "census", blockPer(ceilDiv(frames.Pixels(), censusPixels), frames.N), a)
+}
+
+func (a *censusArgs) twin() {
+	counts, values := int64s(a.counts), make([]float64, a.frames.Width)
+	for frame := range a.frames.N {
+		for first := int64(0); first < a.frames.Pixels(); first += a.frames.Width {
+			storedPixels(&a.frames, frame, first, values)
+			for _, v := range values {
+				switch {
+				case a.frames.Valid.Holds(v):
+				case a.saturated.Holds(v):
+					counts[1]++
+				default:
+					counts[0]++
+				}
+			}
+		}
+	}
+}

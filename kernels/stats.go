@@ -1,0 +1,126 @@
+package kernels
+
+import (
+	"math"
+
+	"jobrunner/internal/device"
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/operand"
+)
+
+const bandRows = 8
+
+// tally sums integers as their low and high 32 bits, so that no sum of a frame can wrap. Reals use low alone.
+type tally[V int64 | float64] struct {
+	count               int64
+	low, high, min, max V
+}
+
+func (t *tally[V]) absorb(other tally[V]) {
+	if other.count == 0 {
+		return
+	}
+	if t.count == 0 {
+		t.min, t.max = other.min, other.max
+	}
+	t.min, t.max = lesser(t.min, other.min), greater(t.max, other.max)
+	t.count, t.low, t.high = t.count+other.count, t.low+other.low, t.high+other.high
+}
+
+type statsArgs struct {
+	frames        operand.Frames
+	bands, totals device.Buffer
+	out           operand.Stats
+}
+
+// FrameStats tallies the valid pixels of each frame, from row 0 to the end of this band.
+// totals has a tally for each frame, and bands one for every 8 rows of each.
+//
+// Reals are summed in an order that only the frame's shape decides: pixel i of 8 rows goes to lane i mod 256,
+// the upper half of the lanes is added to the lower until one is left, and those sums are added from the top down.
+func FrameStats(q device.Queue, frames operand.Frames, bands, totals device.Buffer, out operand.Stats) {
+	a := statsArgs{frames, bands, totals, out}
+	switch {
+	case !q.Host():
+		kind := "real"
+		if frames.Whole() {
+			kind = "whole"
+		}
+		launch(q, "stats_bands_"+kind, blockPer(ceilDiv(frames.Y1-frames.Y0, bandRows), frames.N), a)
+		launch(q, "stats_fold_"+kind, threadPer(frames.N, 1), a)
+	case frames.Whole():
+		foldBands(&a, a.tallyWhole, a.reportWhole)
+	default:
+		foldBands(&a, a.tallyReal, a.reportReal)
+	}
+}
+
+func foldBands[V int64 | float64](a *statsArgs, band func(frame, first, end int64) tally[V], report func(int64, tally[V])) {
+	f := &a.frames
+	for frame := range f.N {
+		total := &device.Elements[tally[V]](a.totals)[frame]
+		if f.Y0 == 0 {
+			*total = tally[V]{}
+		}
+		for first := int64(0); first < f.Pixels(); first += bandRows * f.Width {
+			total.absorb(band(frame, first, min(first+bandRows*f.Width, f.Pixels())))
+		}
+		int64s(a.out.Valid)[frame] = total.count
+		report(frame, *total)
+	}
+}
+
+func (a *statsArgs) tallyWhole(frame, first, end int64) (t tally[int64]) {
+	var integers [blockThreads]int64
+	var values, variances [blockThreads]float64
+	for ; first < end; first += blockThreads {
+		n := min(blockThreads, end-first)
+		storedPixels(&a.frames, frame, first, integers[:n])
+		loadPixels(&a.frames, frame, first, 0, values[:n], variances[:])
+		for i, v := range integers[:n] {
+			high := v >> 32
+			if a.frames.Element() == dtype.Uint64 {
+				high = int64(uint64(v) >> 32)
+			}
+			if !math.IsNaN(values[i]) {
+				t.absorb(tally[int64]{1, v & math.MaxUint32, high, v, v})
+			}
+		}
+	}
+	return t
+}
+
+func (a *statsArgs) tallyReal(frame, first, end int64) tally[float64] {
+	var lanes [blockThreads]tally[float64]
+	var values, variances [blockThreads]float64
+	for ; first < end; first += blockThreads {
+		n := min(blockThreads, end-first)
+		loadPixels(&a.frames, frame, first, 0, values[:n], variances[:])
+		for i, v := range values[:n] {
+			if !math.IsNaN(v) {
+				lanes[i].absorb(tally[float64]{1, v, 0, v, v})
+			}
+		}
+	}
+	for half := blockThreads / 2; half > 0; half /= 2 {
+		for i := range half {
+			lanes[i].absorb(lanes[i+half])
+		}
+	}
+	return lanes[0]
+}
+
+func (a *statsArgs) reportWhole(frame int64, t tally[int64]) {
+	high := t.high + t.low>>32
+	sum := high<<32 | t.low&math.MaxUint32
+	int64s(a.out.Sum)[frame], int64s(a.out.Min)[frame], int64s(a.out.Max)[frame] = sum, t.min, t.max
+	float64s(a.out.Mean)[frame], uint32s(a.out.Overflowed)[frame] = float64(sum)/float64(t.count), 0
+	if high != int64(int32(high)) {
+		uint32s(a.out.Overflowed)[frame] = 1
+	}
+}
+
+func (a *statsArgs) reportReal(frame int64, t tally[float64]) {
+	float64s(a.out.Sum)[frame], float64s(a.out.Min)[frame], float64s(a.out.Max)[frame] = t.low, t.min, t.max
+	float64s(a.out.Mean)[frame], uint32s(a.out.Overflowed)[frame] = t.low/float64(t.count), 0
+}
