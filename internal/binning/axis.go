@@ -56,7 +56,7 @@ func linearCentres(low, high float64, bins int) []float64 {
 func radialAxis(limits [2]float64, bins int, log bool) (axis, []float64, error) {
 	low, high := limits[0], stretched(limits[1])
 	switch {
-	case !(low <= limits[1] && low < high) || math.IsInf(high-low, 0):
+	case !(low < limits[1]) || math.IsInf(high-low, 0):
 		return axis{}, nil, fmt.Errorf("the radial range is %v: it must be finite, with the lower end first", limits)
 	case !log:
 		return linearAxis(low, high, bins), linearCentres(low, high, bins), nil

@@ -45,6 +45,13 @@ func (p *pair) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// parse refuses a key that it does not know, which may be a correction or a misspelling.
+func (c *detectorConfig) parse(text string) error {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(c)
+}
+
 // detector builds the detector that the Detector line calls name: a model, the generic one, or a file.
 func (c detectorConfig) detector(name, folder string) (d Detector, err error) {
 	if c.SplineFile != "" {

@@ -1,6 +1,6 @@
 // Package geometry says where each pixel of a detector lies, seen from the sample, by pyFAI's conventions.
 //
-// Axis 1 runs along a frame's rows index and axis 2 along its columns. Lengths are in metres and angles
+// Axis 1 is a frame's row number and axis 2 its column number. Lengths are in metres and angles
 // in radians, unless a name or comment says otherwise. Results have the same bits on every machine.
 package geometry
 

@@ -1,7 +1,6 @@
 package geometry
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"jobrunner/internal/dtype"
 	"jobrunner/internal/hdf5"
 )
 
@@ -124,7 +124,7 @@ func (g nexusGroup) readMask(d *Detector) error {
 	if dataset == nil || err != nil {
 		return err
 	}
-	values, err := dataset.Float64s()
+	values, err := readFloat32s(dataset)
 	for i, value := range values {
 		if value != 0 {
 			d.pixels.mask[i] = 1
@@ -142,24 +142,39 @@ func (g nexusGroup) readCorners(d *Detector) error {
 	if dataset == nil {
 		return nil
 	}
-	values, err := dataset.Float64s()
-	if err != nil {
+	if d.pixels.corners, err = readFloat32s(dataset); err != nil {
 		return err
 	}
-	d.pixels.corners = make([]float32, len(values))
-	for i, value := range values {
-		if !(math.Abs(value) <= math.MaxFloat32) {
+	for i, value := range d.pixels.corners {
+		if !(math.Abs(float64(value)) <= math.MaxFloat32) {
 			d.pixels.mask[i/12] = 1
 		}
-		d.pixels.corners[i] = float32(value)
 	}
 	return nil
 }
 
-func (p *pixelMap) digest() Key {
-	hash := xxh3.New()
-	for _, part := range []any{p.corners, p.curved, p.mask} {
-		_ = binary.Write(hash, binary.LittleEndian, part) // a hash takes all that it is given
+// readFloat32s takes half the memory of Float64s, which matters for the corners of a large detector.
+func readFloat32s(dataset *hdf5.Dataset) ([]float32, error) {
+	if dataset.Type() == dtype.Invalid {
+		return nil, fmt.Errorf("%s does not hold numbers", dataset.Path())
 	}
-	return hash.Sum128().Bytes()
+	start := make([]int, len(dataset.Shape()))
+	if err := dataset.Check(start, dataset.Shape()); err != nil {
+		return nil, err
+	}
+	stored := make([]byte, dataset.Len()*dataset.Type().Size())
+	if err := dataset.Read(start, dataset.Shape(), stored); err != nil {
+		return nil, err
+	}
+	if dataset.Type() == dtype.Float32 {
+		return dtype.View[float32](stored), nil
+	}
+	values := make([]float32, dataset.Len())
+	dtype.Convert(values, stored, dataset.Type())
+	return values, nil
+}
+
+func (p *pixelMap) digest() Key {
+	corners, mask := xxh3.Hash128(dtype.Bytes(p.corners)), xxh3.Hash128(p.mask)
+	return xxh3.Hash128(fmt.Append(nil, corners, mask, p.curved)).Bytes()
 }

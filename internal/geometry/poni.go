@@ -147,8 +147,8 @@ func (e entries) detector(folder string) (Detector, error) {
 		if err := errors.Join(e.number("PixelSize1", &config.Pixel1), e.number("PixelSize2", &config.Pixel2)); err != nil {
 			return Detector{}, err
 		}
-	} else if err := json.Unmarshal([]byte(text.value), &config); err != nil {
-		return Detector{}, fmt.Errorf("line %d: Detector_config is not valid JSON for a detector: %w", text.line, err)
+	} else if err := config.parse(text.value); err != nil {
+		return Detector{}, fmt.Errorf("line %d: Detector_config is not understood: %w", text.line, err)
 	}
 	d, err := config.detector(cmp.Or(name.value, genericName), folder)
 	if err != nil && name.line > 0 {
