@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"jobrunner/internal/geometry"
+	"jobrunner/internal/testenv"
 )
 
 const height, width = 61, 75
@@ -143,7 +144,7 @@ func TestLogBinsStartNearTheBeam(t *testing.T) {
 	for _, split := range Splits {
 		o := options(split)
 		o.Unit, o.Log = geometry.RMillimetres, true
-		if limits := must(DefaultRange(facing(30.5, 20.5), o))(t); limits[0] < 0.5 || limits[0] > 0.71 {
+		if limits := testenv.Must(DefaultRange(facing(30.5, 20.5), o))(t); limits[0] < 0.5 || limits[0] > 0.71 {
 			t.Errorf("%s: the range is %v, want it to start about half a pixel out", split, limits)
 		}
 	}
@@ -206,7 +207,7 @@ func TestEvenSplitHalvesSignalAndQuartersVariance(t *testing.T) {
 
 func TestMaskGapsAndBadFlatAddUp(t *testing.T) {
 	g := tilted()
-	g.Detector = must(geometry.Named("Pilatus200k"))(t)
+	g.Detector = testenv.Must(geometry.Named("Pilatus200k"))(t)
 	o := Options{Height: 407, Width: 487, Unit: geometry.TwoThetaDegrees, Bins: 50, Split: SplitBBox}
 	o.Mask = make([]uint8, 407*487)
 	o.Mask[len(o.Mask)-1], o.Mask[200*487] = 128, 1 // the farthest pixel, and one in the gap
@@ -220,7 +221,7 @@ func TestMaskGapsAndBadFlatAddUp(t *testing.T) {
 	if !slices.Equal(m.Radial, withoutFlat.Radial) {
 		t.Error("the flat moved the default range")
 	}
-	o.Range = new(must(DefaultRange(g, o))(t))
+	o.Range = new(testenv.Must(DefaultRange(g, o))(t))
 	if !reflect.DeepEqual(m, build(t, g, o)) {
 		t.Error("stating the default range changed the matrix")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -19,29 +18,12 @@ import (
 	"jobrunner/internal/testenv"
 )
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func runPython(t *testing.T, input string, arguments ...string) {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), testenv.Python(t), arguments...)
 	command.Stdin = strings.NewReader(input)
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
-	}
-}
-
-func readJSON(t *testing.T, path string, target any) {
-	t.Helper()
-	if err := json.Unmarshal(must(os.ReadFile(path))(t), target); err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -56,9 +38,9 @@ func TestRandomGeometriesAgreeWithPyFAI(t *testing.T) {
 			Want    sums
 		}
 		base := filepath.Join(folder, strconv.Itoa(seed))
-		readJSON(t, base+".json", &c)
+		testenv.ReadJSON(t, base+".json", &c)
 		t.Run(fmt.Sprintf("%d_%s_%s_%dx%d", seed, c.Options.Split, c.Options.Unit, c.Options.Bins, c.Options.AzimuthBins), func(t *testing.T) {
-			m := build(t, must(geometry.ReadPONI(base+".poni"))(t), c.Options)
+			m := build(t, testenv.Must(geometry.ReadPONI(base+".poni"))(t), c.Options)
 			compare(t, integrate(m, c.Image), c.Want, c.Options)
 		})
 	}
@@ -93,7 +75,7 @@ func TestCorpusCurvesAndCakes(t *testing.T) {
 			Integrations []integration
 		}
 	}
-	readJSON(t, testenv.Corpus(t, "frames", "cases.json"), &corpus)
+	testenv.ReadJSON(t, testenv.Corpus(t, "frames", "cases.json"), &corpus)
 	for _, c := range corpus.Cases {
 		jobs := slices.DeleteFunc(c.Integrations, func(job integration) bool { return !strings.HasPrefix(job.Function, "integrate") })
 		if len(jobs) == 0 {
@@ -130,15 +112,15 @@ func decodeImages(t *testing.T, folder string, jobs []integration) map[imageName
 	runPython(t, requests, "testdata/pixels.py")
 	images := map[imageName][]float32{}
 	for name, target := range targets {
-		content := must(os.ReadFile(target))(t)
+		content := testenv.Must(os.ReadFile(target))(t)
 		images[name] = make([]float32, len(content)/4)
-		must(binary.Decode(content, binary.LittleEndian, images[name]))(t)
+		testenv.Must(binary.Decode(content, binary.LittleEndian, images[name]))(t)
 	}
 	return images
 }
 
 func checkIntegration(t *testing.T, folder string, shape [2]int, job integration, images map[imageName][]float32) {
-	g := must(geometry.ReadPONI(filepath.Join(folder, job.Poni)))(t)
+	g := testenv.Must(geometry.ReadPONI(filepath.Join(folder, job.Poni)))(t)
 	image, fileMask := images[imageName{job.Image, job.Dataset, job.Frame}], images[imageName{file: job.Mask.File}]
 	o := Options{
 		Height: shape[0], Width: shape[1], Mask: make([]uint8, len(image)), Flat: images[imageName{file: job.Args.Flat}],
@@ -166,11 +148,11 @@ func checkIntegration(t *testing.T, folder string, shape [2]int, job integration
 
 func readExpected(t *testing.T, path string, radialBins int) sums {
 	t.Helper()
-	rows := must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(path))(t)))).ReadAll())(t)
+	rows := testenv.Must(csv.NewReader(strings.NewReader(string(testenv.Must(os.ReadFile(path))(t)))).ReadAll())(t)
 	columns := map[string][]float64{}
 	for _, row := range rows[1:] {
 		for i, name := range rows[0] {
-			columns[name] = append(columns[name], must(strconv.ParseFloat(row[i], 64))(t))
+			columns[name] = append(columns[name], testenv.Must(strconv.ParseFloat(row[i], 64))(t))
 		}
 	}
 	want := sums{

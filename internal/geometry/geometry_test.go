@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"jobrunner/internal/testenv"
 )
 
 const (
@@ -25,11 +27,11 @@ func wantError(t *testing.T, err error, parts ...string) {
 
 func parse(t *testing.T, text string) Geometry {
 	t.Helper()
-	return must(ParsePONI([]byte(text), t.TempDir()))(t)
+	return testenv.Must(ParsePONI([]byte(text), t.TempDir()))(t)
 }
 
 func TestEverySpellingOfACalibrationIsTheSame(t *testing.T) {
-	want := Geometry{must(Named("Pilatus 100k"))(t), 0.1, 0.02, 0.03, 0.01, -0.02, 0.3, 1e-10}
+	want := Geometry{testenv.Must(Named("Pilatus 100k"))(t), 0.1, 0.02, 0.03, 0.01, -0.02, 0.3, 1e-10}
 	for name, text := range map[string]string{
 		"version 1":   "Detector: Pilatus100k\nPixelSize1: 0.000172\nPixelSize2: 0.000172\nSplineFile: None\n" + placement,
 		"version 2":   "poni_version: 2\nDetector: Pilatus100k\nDetector_config: {\"splineFile\": null, \"max_shape\": null}\n" + placement,
@@ -37,7 +39,7 @@ func TestEverySpellingOfACalibrationIsTheSame(t *testing.T) {
 		"version 3": strings.NewReplacer("2.1", "3", "3}", `3, "sensor": {"material": "Si", "thickness": 0.00045}}`).Replace(pilatus) +
 			"Parallax: False\n",
 		"Windows":    "\ufeff" + strings.ReplaceAll(pilatus, "\n", "\r\n"),
-		"UTF-16":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(pilatus))(t),
+		"UTF-16":     testenv.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(pilatus))(t),
 		"upper case": strings.ToUpper(pilatus),
 		"untidy":     "Calibration: LaB6, 20 \xb0C\n\n" + strings.ReplaceAll(pilatus, ": ", " :\t") + "  # Distance: 7",
 		"appended":   strings.ReplaceAll(pilatus, "0.0", "0.7") + pilatus,
@@ -90,7 +92,7 @@ func FuzzParsePONI(f *testing.F) {
 			return
 		}
 		height, width := max(g.Detector.Height, 1), max(g.Detector.Width, 1)
-		if height*width < 1e6 && len(must(g.Grid(height, width, RMillimetres))(t).Blind()) != height*width {
+		if height*width < 1e6 && len(testenv.Must(g.Grid(height, width, RMillimetres))(t).Blind()) != height*width {
 			t.Error("the mask has another size than the detector")
 		}
 	})
@@ -107,7 +109,7 @@ func TestGridRefusals(t *testing.T) {
 	g.Wavelength = 0
 	_, err = g.Grid(195, 487, DAngstroms)
 	wantError(t, err, "wavelength")
-	must(g.Grid(195, 487, TwoThetaDegrees))(t)
+	testenv.Must(g.Grid(195, 487, TwoThetaDegrees))(t)
 	g.Detector = Generic(1e-4, 1e-4)
 	_, err = g.Grid(1<<20, 1<<20, TwoThetaDegrees)
 	wantError(t, err, "1048576 × 1048576")
@@ -115,19 +117,19 @@ func TestGridRefusals(t *testing.T) {
 
 func TestBraggsLaw(t *testing.T) {
 	// The last pixel is 100 mm from the beam and the detector 100 mm from the sample.
-	g := must(FromBeamCentre(Generic(0.06, 0.04), 0.1, 0.5, 0.5, 1.5e-10))(t)
+	g := testenv.Must(FromBeamCentre(Generic(0.06, 0.04), 0.1, 0.5, 0.5, 1.5e-10))(t)
 	d := 1.5 / (2 * math.Sin(math.Pi/8))
 	for unit, want := range map[Unit]float64{
 		RMillimetres: 100, TwoThetaDegrees: 45, TwoThetaRadians: math.Pi / 4,
 		DAngstroms: d, DNanometres: d / 10, QPerAngstrom: 2 * math.Pi / d, QPerNanometre: 20 * math.Pi / d,
 	} {
-		near(t, string(unit), must(g.Grid(2, 3, unit))(t).Radial()[5], want, 1e-13)
+		near(t, string(unit), testenv.Must(g.Grid(2, 3, unit))(t).Radial()[5], want, 1e-13)
 	}
 }
 
 func TestFit2DBeamMeetsItsCentreAtItsDistance(t *testing.T) {
-	g := must(Fit2D{DistanceMM: 250, CentreX: 7.5, CentreY: 3.5, Tilt: 30, TiltPlaneRotation: -110}.Geometry(Generic(1e-4, 2e-4), 0))(t)
-	window := must(g.Grid(10, 10, RMillimetres))(t).NewWindow()
+	g := testenv.Must(Fit2D{DistanceMM: 250, CentreX: 7.5, CentreY: 3.5, Tilt: 30, TiltPlaneRotation: -110}.Geometry(Generic(1e-4, 2e-4), 0))(t)
+	window := testenv.Must(g.Grid(10, 10, RMillimetres))(t).NewWindow()
 	window.Move(3, 7, 1, 1)
 	near(t, "distance from the beam", window.Radial()[0], 0, 1e-12)
 	near(t, "distance along it", window.centrePoints()[0].z, 0.25, 1e-15)
@@ -138,7 +140,7 @@ func TestRadialBoundsHoldEveryCorner(t *testing.T) {
 	g := parse(t, pilatus)
 	for _, g.Rot1 = range []float64{0, 0.3, math.Pi / 2, 3} {
 		for _, unit := range Units {
-			window := must(g.Grid(195, 487, unit))(t).NewWindow()
+			window := testenv.Must(g.Grid(195, 487, unit))(t).NewWindow()
 			for i := range 24 * 15 {
 				window.Move(i/15*8, i%15*32, 8, 32)
 				low, high := window.RadialBounds()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -15,23 +14,6 @@ import (
 
 	"jobrunner/internal/testenv"
 )
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func readJSON(t *testing.T, path string, target any) {
-	t.Helper()
-	if err := json.Unmarshal(must(os.ReadFile(path))(t), target); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
@@ -54,13 +36,13 @@ func TestCorpusPixelTables(t *testing.T) {
 			}
 		}
 	}
-	readJSON(t, testenv.Corpus(t, "frames", "cases.json"), &corpus)
+	testenv.ReadJSON(t, testenv.Corpus(t, "frames", "cases.json"), &corpus)
 	for _, c := range corpus.Cases {
 		for _, table := range c.Pixels {
 			t.Run(c.Name+"/"+table.Poni, func(t *testing.T) {
-				g := must(ReadPONI(testenv.Corpus(t, "frames", c.Name, table.Poni)))(t)
-				q := must(g.Grid(table.Shape[0], table.Shape[1], QPerNanometre))(t)
-				angle := must(g.Grid(table.Shape[0], table.Shape[1], TwoThetaDegrees))(t)
+				g := testenv.Must(ReadPONI(testenv.Corpus(t, "frames", c.Name, table.Poni)))(t)
+				q := testenv.Must(g.Grid(table.Shape[0], table.Shape[1], QPerNanometre))(t)
+				angle := testenv.Must(g.Grid(table.Shape[0], table.Shape[1], TwoThetaDegrees))(t)
 				if gaps := bytes.Count(q.Blind(), []byte{1}); gaps != table.Result.Gaps || g.Detector.Name != table.Result.Detector {
 					t.Errorf("%s with %d gap pixels, want %+v", g.Detector.Name, gaps, table.Result)
 				}
@@ -72,16 +54,16 @@ func TestCorpusPixelTables(t *testing.T) {
 
 func checkPixelTable(t *testing.T, path string, q, angle *Window) {
 	t.Helper()
-	rows := must(csv.NewReader(bytes.NewReader(must(os.ReadFile(path))(t))).ReadAll())(t)
+	rows := testenv.Must(csv.NewReader(bytes.NewReader(testenv.Must(os.ReadFile(path))(t))).ReadAll())(t)
 	for _, row := range rows[1:] {
-		y, x := must(strconv.Atoi(row[0]))(t), must(strconv.Atoi(row[1]))(t)
+		y, x := testenv.Must(strconv.Atoi(row[0]))(t), testenv.Must(strconv.Atoi(row[1]))(t)
 		q.Move(y, x, 1, 1)
 		angle.Move(y, x, 1, 1)
 		values := []float64{
 			q.Radial()[0], angle.Radial()[0], q.Azimuth()[0] * 180 / math.Pi, q.Correction(true, nil)[0], angle.Correction(false, new(0.99))[0],
 		}
 		for i, got := range values {
-			want := must(strconv.ParseFloat(row[2+i], 64))(t)
+			want := testenv.Must(strconv.ParseFloat(row[2+i], 64))(t)
 			near(t, fmt.Sprintf("%s at row %d, column %d", rows[0][2+i], y, x), got, want, 1e-9*math.Abs(want))
 		}
 	}
@@ -120,7 +102,7 @@ func TestAgainstPyFAI(t *testing.T) {
 			Want    []float64
 		}
 	}
-	readJSON(t, filepath.Join(folder, "peer.json"), &peer)
+	testenv.ReadJSON(t, filepath.Join(folder, "peer.json"), &peer)
 	for _, m := range peer.Models {
 		t.Run(filepath.Base(m.PONI), func(t *testing.T) { checkModel(t, m) })
 	}
@@ -129,7 +111,7 @@ func TestAgainstPyFAI(t *testing.T) {
 	}
 	t.Run("Fit2D", func(t *testing.T) {
 		for _, c := range peer.Fit2D {
-			g := must(c.Numbers.Geometry(Generic(150e-6, 100e-6), 0))(t)
+			g := testenv.Must(c.Numbers.Geometry(Generic(150e-6, 100e-6), 0))(t)
 			for i, got := range []float64{g.Distance, g.Poni1, g.Poni2, g.Rot1, g.Rot2, g.Rot3} {
 				near(t, fmt.Sprintf("number %d of %+v", i, c.Numbers), got, c.Want[i], 1e-11)
 			}
@@ -139,7 +121,7 @@ func TestAgainstPyFAI(t *testing.T) {
 }
 
 func checkModel(t *testing.T, m peerModel) {
-	g := must(ReadPONI(m.PONI))(t)
+	g := testenv.Must(ReadPONI(m.PONI))(t)
 	d := g.Detector
 	if [2]int{d.Height, d.Width} != m.Shape || [2]float64{d.Pixel1, d.Pixel2} != m.Pixel {
 		t.Fatalf("got %+v, want %+v", d, m)
@@ -154,7 +136,7 @@ func checkModel(t *testing.T, m peerModel) {
 		t.Error("the blind pixels differ")
 	}
 	for _, name := range m.Names {
-		if named := must(Named(name))(t); named != d {
+		if named := testenv.Must(Named(name))(t); named != d {
 			t.Errorf("%q is %+v, want %+v", name, named, d)
 		}
 	}
@@ -163,22 +145,22 @@ func checkModel(t *testing.T, m peerModel) {
 
 func checkRoundTrip(t *testing.T, g Geometry) {
 	t.Helper()
-	text := must(g.PONI())(t)
-	if again := must(ParsePONI(text, "."))(t); again.Key() != g.Key() {
+	text := testenv.Must(g.PONI())(t)
+	if again := testenv.Must(ParsePONI(text, "."))(t); again.Key() != g.Key() {
 		t.Errorf("%+v was written as\n%s\nand read as %+v", g, text, again)
 	}
 }
 
 func checkEveryPixel(t *testing.T, table peerTable) {
-	g := must(ReadPONI(table.PONI))(t)
+	g := testenv.Must(ReadPONI(table.PONI))(t)
 	checkRoundTrip(t, g)
 	height, width := table.Shape[0], table.Shape[1]
-	grid := must(g.Grid(height, width, TwoThetaDegrees))(t)
+	grid := testenv.Must(g.Grid(height, width, TwoThetaDegrees))(t)
 	window := grid.NewWindow()
 	window.Move(0, 0, height, width)
 	got := map[string][]float64{"chi_rad": window.Azimuth(), "correction": window.Correction(true, new(0.9))}
 	for _, unit := range Units {
-		got[string(unit)] = must(g.Grid(height, width, unit))(t).Radial()
+		got[string(unit)] = testenv.Must(g.Grid(height, width, unit))(t).Radial()
 	}
 	corners := window.CornerRadial()
 	for i, blind := range grid.Blind() {
@@ -208,7 +190,7 @@ func checkDetectorFiles(t *testing.T, folder string) {
 		"Detector: NexusDetector\nDetector_config: {\"filename\": \"D:\\\\calibration\\\\curved.h5\"}",
 		"Detector: distorted3.h5",
 	} {
-		keys = append(keys, must(ParsePONI([]byte(placement+lines), folder))(t).Key())
+		keys = append(keys, testenv.Must(ParsePONI([]byte(placement+lines), folder))(t).Key())
 	}
 	if keys[0] != keys[1] || keys[1] == keys[2] {
 		t.Error("keys should follow the content of a detector file, however it is named")

@@ -80,5 +80,7 @@ def case(seed, folder):
 
 
 logging.disable(logging.WARNING)
+# With full splitting in 2-D, pyFAI adds the first pixel's areas to a buffer that it has not cleared.
+np.empty = np.zeros
 for number in range(int(sys.argv[2])):
     case(number, Path(sys.argv[1]))
