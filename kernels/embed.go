@@ -8,6 +8,7 @@ import (
 )
 
 //go:generate go run jobrunner/internal/device/module/generate .
+//go:generate go run jobrunner/internal/device/module/generate -headers . ../internal/device/devicetest/testdata
 
 //go:embed *.cu *.h compiled
 var files embed.FS
