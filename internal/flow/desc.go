@@ -94,6 +94,14 @@ func (d *Desc) Label(name string) int {
 	return slices.IndexFunc(d.Labels, func(l Label) bool { return l.Name == name })
 }
 
+// FrameNumber is what the frame column says of a record, for messages.
+func (d *Desc) FrameNumber(record int64) int64 {
+	if i := d.Label("frame"); i >= 0 {
+		return d.Labels[i].Int(record)
+	}
+	return record
+}
+
 // Scratch takes memory for this many whole records of every column.
 func (d *Desc) Scratch(m Memory, records int64) Block {
 	var b Block

@@ -1,0 +1,102 @@
+package stages
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"jobrunner/internal/binning"
+	"jobrunner/internal/device"
+	"jobrunner/internal/flow"
+	"jobrunner/internal/geometry"
+	"jobrunner/internal/operand"
+)
+
+// matrix is a binning matrix that is ready for a device.
+type matrix struct {
+	*binning.Matrix
+	parts      [7]*flow.Constant // in the order of operand.Matrix
+	mostPixels int64             // in any bin
+}
+
+func integrationMatrix(job *flow.Job, frames *flow.Desc, g geometry.Geometry, o binning.Options) (*matrix, error) {
+	o.Height, o.Width = frames.Height, frames.Width
+	settings, err := json.Marshal(o)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("matrix %x %s %s %s", g.Key(), settings, frames.Pixels.Mask.ID(), frames.Pixels.Flat.ID())
+	return cachedMatrix(job, key, func() (*binning.Matrix, error) {
+		o.Mask, o.Flat = flow.Values[uint8](frames.Pixels.Mask), flow.Values[float32](frames.Pixels.Flat)
+		return binning.Build(g, o)
+	})
+}
+
+// cachedMatrix builds the matrix that key determines, unless an earlier job has.
+func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, error)) (*matrix, error) {
+	return flow.Cached(job.Cache, key, func() (*matrix, int64, error) {
+		built, err := build()
+		if err != nil {
+			return nil, 0, err
+		}
+		m := &matrix{Matrix: built}
+		binRuns, runsByBin := m.listRunsByBin()
+		m.parts = [...]*flow.Constant{
+			flow.KeyedConstant(key+" patches", m.PatchRuns), flow.KeyedConstant(key+" bins", m.RunBin),
+			flow.KeyedConstant(key+" runs", m.RunEntries), flow.KeyedConstant(key+" entries", m.Entries),
+			flow.KeyedConstant(key+" norm", m.Norm), flow.KeyedConstant(key+" lists", binRuns), flow.KeyedConstant(key+" listed", runsByBin),
+		}
+		var bytes int64
+		for _, part := range m.parts {
+			bytes += part.Size
+		}
+		return m, bytes, nil
+	})
+}
+
+// listRunsByBin is a counting sort, which keeps each bin's runs in patch order.
+func (m *matrix) listRunsByBin() (binRuns, runsByBin []uint32) {
+	binRuns, runsByBin = make([]uint32, m.Bins()+2), make([]uint32, len(m.RunBin))
+	pixels := make([]int64, m.Bins())
+	for run, bin := range m.RunBin {
+		binRuns[bin+2]++
+		pixels[bin] += int64(m.RunEntries[run+1] - m.RunEntries[run])
+		m.mostPixels = max(m.mostPixels, pixels[bin])
+	}
+	for i := 2; i < len(binRuns); i++ {
+		binRuns[i] += binRuns[i-1]
+	}
+	for run, bin := range m.RunBin {
+		runsByBin[binRuns[bin+1]] = uint32(run)
+		binRuns[bin+1]++
+	}
+	return binRuns[:m.Bins()+1], runsByBin
+}
+
+// runsBefore is the number of runs in the patches that start above a row.
+func (m *matrix) runsBefore(row int) int64 {
+	across := (m.Width + binning.PatchWidth - 1) / binning.PatchWidth
+	return int64(m.PatchRuns[(min(row, m.Height)+binning.PatchHeight-1)/binning.PatchHeight*across])
+}
+
+// sweeper takes the memory for summing blocks of this shape, and returns a function that sets up the sweep of one.
+func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc) func(flow.Block) operand.Binning {
+	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins())}}
+	on := &b.Matrix
+	for i, buffer := range []*device.Buffer{&on.PatchRuns, &on.RunBin, &on.RunEntries, &on.Entries, &on.Norm, &on.BinRuns, &on.RunsByBin} {
+		*buffer = memory.Constant(m.parts[i])
+	}
+	var mostRuns int64
+	for y := 0; y < m.Height; y += binning.PatchHeight {
+		mostRuns = max(mostRuns, m.runsBefore(y+shape.Rows)-m.runsBefore(y))
+	}
+	binBytes := 8 * operand.SumTerms * shape.Records
+	b.Totals, b.Partials = memory.Scratch(on.Bins*binBytes), memory.Partials(mostRuns*binBytes)
+
+	unapplied := *frames // the matrix holds the mask and the flat
+	unapplied.Pixels.Mask, unapplied.Pixels.Flat = nil, nil
+	load := unapplied.Loader(memory)
+	return func(block flow.Block) operand.Binning {
+		b.Frames, on.FirstRun, on.EndRun = load(block), m.runsBefore(block.Y0), m.runsBefore(block.Y1)
+		return b
+	}
+}

@@ -1,0 +1,71 @@
+package stages
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/flow"
+	"jobrunner/internal/spec"
+	"jobrunner/internal/table"
+	"jobrunner/kernels"
+)
+
+var writeSpec = spec.Spec{
+	Name: "write", Version: 1,
+	Summary: "Writes its input as a table in the output folder, and passes it on.",
+	Help: "Each job gets the file `OUTPUT/<table>/<job>.<format>`, or a folder if the format has a file per frame. " +
+		"Frames are written with their masks and corrections applied, and NaN for the pixels that are left out.",
+	Example: "use: write\ntable: curves",
+	Takes:   []flow.Kind{flow.Frames, flow.Events, flow.Curves, flow.Table}, PassesOn: true,
+	Fields: []spec.Field{
+		spec.Required("table", spec.Text().Matching(`^[A-Za-z][A-Za-z0-9_.-]{0,99}$`,
+			"a name that starts with a letter and has at most 100 letters, digits, '_', '-' and '.'"), "The table's folder."),
+		spec.Default("format", spec.Choice(formatNames()...), "parquet", "The kind of file."),
+	},
+	Columns: []spec.Column{
+		{Name: "job, source", Type: "text", Help: "In every table: the job's name and the input file."},
+		{Name: "signal, variance", Type: "list of float64", Help: "For frames: the pixels, row by row."},
+	},
+	New: func(v spec.Values) (flow.Stage, error) { return write{v.Text("table"), v.Text("format")}, nil },
+}
+
+func formatNames() (names []string) {
+	for _, format := range table.Formats() {
+		names = append(names, format.Name)
+	}
+	return names
+}
+
+type write struct{ table, format string }
+
+func (s write) Table() (name, format string) { return s.table, s.format }
+
+func (s write) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+	return toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) }), nil
+}
+
+// toHost is a step that passes its input on, and also hands it to a consumer as records.
+func toHost(in *flow.Desc, open func(*arrow.Schema) (flow.Consumer, error)) *flow.Step {
+	step := &flow.Step{Out: in, Host: func(schema *arrow.Schema, _ func(arrow.Record) error) (flow.Consumer, error) { return open(schema) }}
+	if in.Kind == flow.Frames {
+		step.Via = corrected(in)
+	}
+	return step
+}
+
+// corrected is a step that applies all that is pending to whole frames.
+func corrected(frames *flow.Desc) *flow.Step {
+	pixels := int64(frames.Height) * int64(frames.Width)
+	out := frames.PerRecord(flow.Frames,
+		flow.Column{Name: "signal", Type: dtype.Float64, Length: pixels},
+		flow.Column{Name: "variance", Type: dtype.Float64, Length: pixels})
+	out.Height, out.Width = frames.Height, frames.Width
+	return &flow.Step{Out: out, Needs: flow.Needs{WholeFrames: true}, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
+		load, images := frames.Loader(m), out.Scratch(m, shape.Records)
+		images.Stride = 8 * pixels
+		return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block {
+			kernels.Correct(w, load(in[0]), images.Columns[0], images.Columns[1])
+			return images.Holding(in[0].Box)
+		}), shape
+	}}
+}
