@@ -1,0 +1,121 @@
+package provenance
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	sampleBytes = 64 << 10
+	// Shared file systems and copying tools round or shift time stamps by less than this.
+	stampSlack = 2 * time.Second
+)
+
+// Stamp is what stat says of a file.
+type Stamp struct {
+	Size    int64 `json:"size,omitempty"`
+	Time    int64 `json:"-"` // of the last change, in nanoseconds since 1970
+	Missing bool  `json:"-"`
+}
+
+// File is a file as a job found it.
+type File struct {
+	Source string `json:"source"`
+	Stamp
+	// Sample is a hash of the file's ends or, if the job reads only one Entry of it, that entry's fingerprint.
+	Sample string `json:"sample"`
+	Entry  string `json:"entry,omitempty"`
+}
+
+// Stat takes a file's stamp. One that cannot be reached, for whatever cause, is missing.
+func Stat(path string) Stamp {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return Stamp{Missing: true}
+	case info.IsDir():
+		return Stamp{Time: info.ModTime().UnixNano()} // a folder's size depends on the file system
+	default:
+		return Stamp{Size: info.Size(), Time: info.ModTime().UnixNano()}
+	}
+}
+
+// Sample hashes a file's first and last 64 KiB, or the names and sizes in a folder.
+func Sample(path string) (string, error) {
+	hash := xxh3.New()
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case info.IsDir():
+		err = sampleFolder(hash, path)
+	case info.Mode().IsRegular():
+		err = sampleFile(hash, path, info)
+	}
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%x", hash.Sum128().Bytes()), nil
+}
+
+func sampleFile(hash io.Writer, path string, info fs.FileInfo) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	tail := max(sampleBytes, info.Size()-sampleBytes)
+	_, err = io.Copy(hash, io.MultiReader(io.NewSectionReader(f, 0, sampleBytes), io.NewSectionReader(f, tail, sampleBytes)))
+	return cmp.Or(err, f.Close())
+}
+
+func sampleFolder(hash io.Writer, path string) error {
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			fmt.Fprintln(hash, entry.Name(), info.Size())
+		}
+	}
+	return err
+}
+
+// Fate is what has become of a file since a job found it.
+type Fate uint8
+
+// The fates, from the most harmless.
+const (
+	Same      Fate = iota
+	Shifted        // the same content under a new stamp
+	Gone           // missing or unreadable
+	Restamped      // the stamp has moved too far to trust the sample, which is the same
+	Appeared
+	Changed
+)
+
+// Fate compares the file with its present stamp. It calls sample only if the stamps cannot decide.
+func (f File) Fate(now Stamp, sample func() (string, error)) Fate {
+	switch {
+	case now == f.Stamp:
+		return Same
+	case now.Missing:
+		return Gone
+	case f.Missing:
+		return Appeared
+	case now.Size != f.Size && f.Entry == "":
+		return Changed
+	}
+	switch hash, err := sample(); {
+	case err != nil:
+		return Gone
+	case hash != f.Sample:
+		return Changed
+	case f.Entry == "" && time.Duration(now.Time-f.Time).Abs() >= stampSlack:
+		return Restamped
+	default:
+		return Shifted
+	}
+}

@@ -1,0 +1,210 @@
+package batch
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/pipefile"
+	"jobrunner/internal/provenance"
+	"jobrunner/internal/record"
+	"jobrunner/pipeline/internal/outdir"
+)
+
+// verdict says which of a job's tables are due, and why.
+type verdict struct {
+	*job
+	findings []finding // by product
+	refusal  error     // the job fails without being tried
+}
+
+// finding is what the survey found of one job's file of one table.
+type finding struct {
+	*product
+	state   *outdir.State
+	reason  string // why it is due; empty if it is up to date
+	stale   bool   // the file is known to be wrong, so it goes even if the job fails
+	refresh bool   // the state has taken new stamps, which will spare the next run a look inside the files
+}
+
+func (v *verdict) due() (due []*finding) {
+	for i := range v.findings {
+		if v.findings[i].reason != "" {
+			due = append(due, &v.findings[i])
+		}
+	}
+	return due
+}
+
+func (v *verdict) reason() string {
+	var reasons []string
+	for _, f := range v.findings {
+		if f.reason != "" && !slices.Contains(reasons, f.reason) {
+			reasons = append(reasons, f.reason)
+		}
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// settled is the job's row if it does not have to run.
+func (v *verdict) settled() (row record.Job, ok bool) {
+	row = record.Job{Name: v.name, Source: v.source, Status: record.UpToDate}
+	if v.refusal != nil {
+		row.Status, row.Reason = record.Failed, v.refusal.Error()
+		return row, true
+	}
+	for _, f := range v.findings {
+		if f.reason != "" {
+			return record.Job{Name: v.name, Source: v.source}, false
+		}
+		if f.state.Account.Rejected >= row.Rejected {
+			row.Account = f.state.Account
+		}
+	}
+	return row, true
+}
+
+func (s *survey) judge(j *job) verdict {
+	v := verdict{job: j, refusal: j.mistake, findings: make([]finding, len(j.products))}
+	var stamps stamps
+	if len(j.products) > 1 {
+		stamps = map[string]provenance.Stamp{}
+	}
+	for i, p := range j.products {
+		t, f := s.tables[p.table], &v.findings[i]
+		*f = finding{product: p, state: t.State(j.name)}
+		switch {
+		case t.replace && t.Has(j.name):
+			f.reason = t.changes()
+		case f.state == nil && t.Has(j.name):
+			f.reason = "table file has no state"
+		case f.state == nil && slices.ContainsFunc(j.products, func(other *product) bool { return s.tables[other.table].Has(j.name) }):
+			f.reason = "new table " + p.table
+		case f.state == nil:
+			f.reason = "new input"
+		case !s.Force && t.Has(j.name) && !sameScan(f.state.Job.Sources[0], j.source):
+			v.refusal = fmt.Errorf("%s and the earlier %s would both be the job %q; rename one, or give --force to replace its tables",
+				j.source, f.state.Job.Sources[0], j.name)
+		default:
+			f.compare(j, t, stamps)
+		}
+		if s.Force {
+			f.reason = cmp.Or(f.reason, "forced")
+		}
+	}
+	return v
+}
+
+// sameScan allows for a series' having gained or lost its first file.
+func sameScan(a, b string) bool {
+	return a == b || filepath.Dir(a) == filepath.Dir(b) && filepath.Ext(a) == filepath.Ext(b)
+}
+
+// stamps remembers the files that several of a job's tables depend on. Nil remembers nothing.
+type stamps map[string]provenance.Stamp
+
+func (s stamps) of(path string) provenance.Stamp {
+	stamp, ok := s[path]
+	if !ok {
+		if stamp = provenance.Stat(path); s != nil {
+			s[path] = stamp
+		}
+	}
+	return stamp
+}
+
+func (f *finding) compare(j *job, t *target, stamps stamps) {
+	if old := f.state.Origin; old.Digest != f.origin.Digest {
+		f.reason, f.stale = spellChanges(f.origin.Settings.Changes(old.Settings)), true
+		return
+	}
+	if f.compareInputs(j, stamps); f.reason != "" {
+		return
+	}
+	if !t.Has(j.name) {
+		f.reason = "table file missing"
+		return
+	}
+	path := t.Path(j.name)
+	now := provenance.Stat(path)
+	switch f.state.Table.Fate(now, func() (string, error) { return provenance.Sample(path) }) {
+	case provenance.Same:
+	case provenance.Shifted, provenance.Restamped:
+		f.state.Table.Stamp, f.refresh = now, true
+	case provenance.Gone:
+		f.reason = "table file unreadable"
+	default:
+		f.reason = "table file changed"
+	}
+}
+
+func (f *finding) compareInputs(j *job, stamps stamps) {
+	var sources [provenance.Changed + 1][]string
+	for i := range f.state.Files {
+		file := &f.state.Files[i]
+		path := provenance.Path(f.origin.Root, file.Source)
+		now := stamps.of(path)
+		switch fate := file.Fate(now, func() (string, error) { return f.sample(path, file.Entry) }); fate {
+		case provenance.Same:
+		case provenance.Shifted:
+			file.Stamp, f.refresh = now, true
+		default:
+			sources[fate] = append(sources[fate], file.Source)
+		}
+	}
+	switch arrived := append(sources[provenance.Appeared], f.newSources(j)...); {
+	case len(sources[provenance.Changed]) > 0:
+		f.reason, f.stale = "input changed: "+shortList(sources[provenance.Changed]), true
+	case len(arrived) > 0:
+		f.reason = "input arrived: " + shortList(slices.Compact(arrived))
+	case len(sources[provenance.Restamped]) > 0 && len(sources[provenance.Gone]) == 0:
+		// With files on tape the job could not run, and a stamp alone is no ground to give its tables up.
+		f.reason = "input changed (time stamp): " + shortList(sources[provenance.Restamped])
+	}
+}
+
+// newSources are the files of a series that were not matched before.
+func (f *finding) newSources(j *job) (added []string) {
+	old := f.state.Job.Sources
+	if len(j.input.Paths) == 1 && old[0] == j.source {
+		return nil
+	}
+	known := make(map[string]bool, len(old))
+	for _, source := range old {
+		known[source] = true
+	}
+	for _, path := range j.input.Paths {
+		if source := pipefile.Source(f.origin.Root, path); !known[source] {
+			added = append(added, source)
+		}
+	}
+	return added
+}
+
+func (p *product) fingerprinters() (stages []flow.Fingerprinter) {
+	for _, node := range p.nodes {
+		if stage, ok := node.Stage.(flow.Fingerprinter); ok {
+			stages = append(stages, stage)
+		}
+	}
+	return stages
+}
+
+// sample hashes a raw file's ends, or with an entry has the load stages fingerprint it.
+func (p *product) sample(path, entry string) (sample string, err error) {
+	if entry == "" {
+		return provenance.Sample(path)
+	}
+	defer survive(&err)
+	for _, stage := range p.fingerprinters() {
+		part, err := stage.Fingerprint(flow.Input{Paths: []string{path}, Entry: entry})
+		if err != nil {
+			return "", err
+		}
+		sample += part
+	}
+	return sample, nil
+}

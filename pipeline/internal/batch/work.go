@@ -1,0 +1,185 @@
+// Package batch runs a pipeline's jobs into an output folder: it decides which are due, takes them through the
+// planner and the scheduler, commits their tables and records the run.
+package batch
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/pipefile"
+	"jobrunner/internal/provenance"
+	"jobrunner/internal/spec"
+	"jobrunner/internal/table"
+	"jobrunner/pipeline/internal/outdir"
+	"jobrunner/pipeline/internal/plan"
+)
+
+// Work is jobs with their recipes, from a pipeline file or from earlier results. A run does not change it.
+type Work struct {
+	Output   string
+	Warnings []string
+
+	from        string // the pipeline file, or what is rerun
+	usesSet     bool
+	jobs        []*job
+	calibration calibration
+}
+
+type job struct {
+	name, source string
+	input        flow.Input
+	products     []*product // they share a root and a row of the sample sheet
+	mistake      error      // in the pipeline, for this job alone
+}
+
+// product is a table as one recipe makes it.
+type product struct {
+	table  string
+	format table.Format
+	origin *outdir.Origin
+	shared provenance.Settings
+	nodes  []plan.Node // the write stage last
+
+	calibration []string // paths
+}
+
+// Load reads a pipeline file, and hashes its calibration files.
+func Load(path string, registry spec.Registry, overrides pipefile.Overrides) (*Work, error) {
+	p, err := pipefile.Load(path, registry, overrides)
+	if err != nil {
+		return nil, err
+	}
+	w := &Work{Output: p.Output, from: p.Path, usesSet: p.UsesSet, calibration: calibration{}}
+	root := spellRoot(p.Dir, p.Root)
+	var last struct {
+		stages   []pipefile.Stage
+		columns  []pipefile.Column
+		products []*product
+	}
+	jobs := make([]job, len(p.Jobs))
+	for i, from := range p.Jobs {
+		j := &jobs[i]
+		*j, w.jobs = job{name: from.Name, source: from.Source, input: from.Input}, append(w.jobs, j)
+		stages, err := from.Stages()
+		if err != nil {
+			j.mistake = err
+			continue
+		}
+		if columns := from.Columns(); last.stages == nil || &stages[0] != &last.stages[0] || !slices.Equal(columns, last.columns) {
+			last.stages, last.columns = stages, columns
+			if last.products, err = w.products(stages, columns, root, p.Root); err != nil {
+				return nil, err
+			}
+		}
+		j.products = last.products
+	}
+	return w, nil
+}
+
+// spellRoot names the root in recipes: from the pipeline's folder if the two may well move together, and otherwise in full.
+func spellRoot(dir, root string) string {
+	top := func(path string) string { return strings.SplitN(path+"/", "/", 3)[1] }
+	if relative, err := filepath.Rel(dir, root); err == nil && top(dir) == top(root) {
+		return relative
+	}
+	return root
+}
+
+func (w *Work) products(stages []pipefile.Stage, columns []pipefile.Column, root, rootPath string) (products []*product, err error) {
+	for _, stage := range stages {
+		if stage.Table != "" {
+			p, err := w.product(pipefile.Upstream(stages, stage.ID), columns, root, rootPath)
+			if err != nil {
+				return nil, err
+			}
+			products = append(products, p)
+		}
+	}
+	return products, nil
+}
+
+// product describes the table that the last of the stages writes.
+func (w *Work) product(stages []pipefile.Stage, columns []pipefile.Column, root, rootPath string) (*product, error) {
+	writer, ok := stages[len(stages)-1].Stage.(flow.TableWriter)
+	if !ok {
+		return nil, fmt.Errorf("the stage %s writes no table", stages[len(stages)-1].ID)
+	}
+	name, format := writer.Table()
+	p := &product{table: name}
+	if p.format, ok = table.Lookup(format); !ok {
+		return nil, fmt.Errorf("the table %s has the unknown format %q", name, format)
+	}
+	nameFile := func(file flow.File) (string, error) {
+		if !slices.Contains(p.calibration, file.Path) {
+			p.calibration = append(p.calibration, file.Path)
+		}
+		return w.calibration.name(file.Path)
+	}
+	recipe, err := provenance.NewRecipe(stages, columns, root, rootPath, nameFile)
+	if err != nil {
+		return nil, err
+	}
+	p.origin = &outdir.Origin{Recipe: recipe, Digest: recipe.Settings.Digest(), Root: rootPath, Output: w.Output}
+	p.shared = recipe.Settings.Shared()
+	p.nodes, err = link(stages, rootPath, nameFile)
+	return p, err
+}
+
+// link makes nodes of stages. Two nodes with one recipe give the same data, so tables can share them.
+func link(stages []pipefile.Stage, root string, nameFile pipefile.FileNamer) ([]plan.Node, error) {
+	nodes := make([]plan.Node, len(stages))
+	for i, stage := range stages {
+		settings, err := pipefile.Settings(stages[i:i+1], root, nameFile)
+		if err != nil {
+			return nil, err
+		}
+		settings = append(settings, spec.Setting{Key: "root", Value: root})
+		nodes[i] = plan.Node{ID: stage.ID, Stage: stage.Stage}
+		for _, id := range stage.From {
+			from := slices.IndexFunc(nodes, func(n plan.Node) bool { return n.ID == id })
+			nodes[i].From = append(nodes[i].From, from)
+			settings = append(settings, spec.Setting{Key: id, Value: nodes[from].Recipe})
+		}
+		nodes[i].Recipe = provenance.Settings(settings).Digest()
+	}
+	return nodes, nil
+}
+
+// merge joins lists of nodes, taking each recipe once.
+func merge(lists ...[]plan.Node) (merged []plan.Node) {
+	for _, nodes := range lists {
+		for _, node := range nodes {
+			if find(merged, node.Recipe) >= 0 {
+				continue
+			}
+			from := node.From
+			node.From = nil
+			for _, i := range from {
+				node.From = append(node.From, find(merged, nodes[i].Recipe))
+			}
+			merged = append(merged, node)
+		}
+	}
+	return merged
+}
+
+func find(nodes []plan.Node, recipe string) int {
+	return slices.IndexFunc(nodes, func(n plan.Node) bool { return n.Recipe == recipe })
+}
+
+// above is the node at index last, after those that it depends on.
+func above(nodes []plan.Node, last int) []plan.Node {
+	var lists [][]plan.Node
+	for _, from := range nodes[last].From {
+		lists = append(lists, above(nodes, from))
+	}
+	result, node := merge(lists...), nodes[last]
+	node.From = nil
+	for _, from := range nodes[last].From {
+		node.From = append(node.From, find(result, nodes[from].Recipe))
+	}
+	return append(result, node)
+}

@@ -1,0 +1,236 @@
+package outdir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"jobrunner/internal/disk"
+	"jobrunner/internal/provenance"
+	"jobrunner/internal/table"
+)
+
+const (
+	recipeFile = "recipe.json"
+	tempEnding = ".tmp"
+)
+
+// Table is one table's folder, with its state in _state/<table>. What it tells is as the survey found it.
+type Table struct {
+	Name string
+	// Recipe is the settings that the folder's files share. It is nil if nothing tells.
+	Recipe provenance.Settings
+
+	folder        *Folder
+	dir, stateDir string
+	stateFound    bool
+	marked        bool              // the state folder names the recipe
+	files         map[string]string // by job
+	states        map[string]*State
+	mergeable     []string // journals that no run writes to
+	entries       int      // in all journals, outdated ones too
+
+	claimed string // the digest of this run's recipe
+	journal journal
+	columns columns
+
+	mu    sync.Mutex
+	temps map[string][]string // by job
+}
+
+// Survey reads what the folder holds of a table. It changes nothing.
+func (f *Folder) Survey(name string) (*Table, error) {
+	t := &Table{Name: name, folder: f, dir: filepath.Join(f.path, name), stateDir: filepath.Join(f.path, stateFolder, name)}
+	t.stateFound = exists(t.stateDir)
+	var group errgroup.Group
+	group.Go(t.readJournals)
+	// A run names its recipe before it adds a file, so this order never finds its files without the recipe.
+	if err := cmp.Or(t.list(), t.readRecipe(), group.Wait()); err != nil {
+		return nil, err
+	}
+	t.columns.names = t.readColumns()
+	if !t.marked && len(t.files) > 0 {
+		t.learnFrom(filepath.Join(t.dir, t.files[t.Jobs()[0]]))
+	}
+	f.tables = append(f.tables, t)
+	return t, nil
+}
+
+func (t *Table) list() error {
+	dir, err := os.Open(t.dir)
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	entries, err := dir.ReadDir(-1)
+	t.files, t.temps = make(map[string]string, len(entries)), map[string][]string{}
+	for _, entry := range entries {
+		if job, ok := tempJob(entry.Name()); ok {
+			t.temps[job] = append(t.temps[job], entry.Name())
+		} else if job, ok := tableJob(entry); ok {
+			t.files[job] = entry.Name()
+		}
+	}
+	return cmp.Or(err, dir.Close())
+}
+
+func tempName(job string) string { return "." + job + "." + randomText() + tempEnding }
+
+func tempJob(name string) (job string, ok bool) {
+	if name, ok = strings.CutSuffix(name, tempEnding); !ok || strings.LastIndexByte(name, '.') < 1 {
+		return "", false
+	}
+	return strings.CutPrefix(strings.TrimSuffix(name, filepath.Ext(name)), ".")
+}
+
+var formats = table.Formats()
+
+// tableJob is the job whose table an entry is. Notes and plots that users leave in the folder are nobody's.
+func tableJob(entry fs.DirEntry) (job string, ok bool) {
+	if entry.IsDir() {
+		return entry.Name(), !strings.HasPrefix(entry.Name(), ".")
+	}
+	for _, format := range formats {
+		if job, ok := strings.CutSuffix(entry.Name(), format.Extension); ok && !format.Folder {
+			return job, true
+		}
+	}
+	return "", false
+}
+
+func (t *Table) readRecipe() (err error) {
+	t.Recipe, err = t.marker()
+	t.marked = t.Recipe != nil
+	return err
+}
+
+// marker is the recipe that the state folder names now. A damaged one is as good as none.
+func (t *Table) marker() (recipe provenance.Settings, err error) {
+	err = disk.ReadJSON(filepath.Join(t.stateDir, recipeFile), &recipe)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, unlessAbsent(err)
+	}
+	return recipe, nil
+}
+
+// learnFrom takes the recipe and columns from a table file, if it tells them, for a folder that has lost its state.
+func (t *Table) learnFrom(path string) {
+	if made, err := provenance.Read(path); err == nil {
+		t.Recipe = made.Recipe.Settings.Shared()
+	}
+	if reader, err := table.Open(path); err == nil {
+		t.columns.names = columnNames(reader.Schema())
+		_ = reader.Close() // it was only read
+	}
+}
+
+// Jobs lists the jobs that have a file.
+func (t *Table) Jobs() []string { return slices.Sorted(maps.Keys(t.files)) }
+
+// Has reports whether the job has a file.
+func (t *Table) Has(job string) bool { return t.files[job] != "" }
+
+// Path is that of the job's file, if it has one.
+func (t *Table) Path(job string) string { return t.dir + "/" + t.files[job] }
+
+// State is the job's latest state, or nil.
+func (t *Table) State(job string) *State { return t.states[job] }
+
+// Differs reports whether the folder has files that another recipe made.
+func (t *Table) Differs(recipe provenance.Settings) bool {
+	return len(t.files) > 0 && t.Recipe.Digest() != recipe.Digest()
+}
+
+// Claim readies the folder for files of a recipe. What another recipe made moves to _old first.
+func (t *Table) Claim(recipe provenance.Settings) error {
+	t.claimed = recipe.Digest()
+	now, err := t.marker()
+	switch {
+	case err != nil:
+	case now.Digest() == t.claimed && t.Recipe.Digest() == t.claimed:
+		err = t.mergeJournals()
+	case now.Digest() == t.claimed: // a run like this one has just been here
+		t.columns.names = nil
+	case now != nil && now.Digest() != t.Recipe.Digest():
+		err = t.errTaken()
+	default:
+		err = t.mark(recipe)
+	}
+	if err != nil {
+		return err
+	}
+	return t.folder.mkdir(t.dir)
+}
+
+// mark takes these steps so that, between any two, the folder's files have the recipe that is named or none is named.
+func (t *Table) mark(recipe provenance.Settings) error {
+	f := t.folder
+	if t.stateFound || t.marked {
+		if err := f.displace(t.stateDir); err != nil {
+			return err
+		}
+	}
+	if t.marked || t.Differs(recipe) {
+		t.columns.names = nil
+		if err := overlap(slices.Collect(maps.Keys(t.temps)), t.Sweep); err != nil {
+			return err
+		}
+		if err := f.displace(t.dir); err != nil {
+			return err
+		}
+		if err := f.sync(); err != nil {
+			return err
+		}
+	}
+	if err := f.mkdir(filepath.Dir(t.stateDir)); err != nil {
+		return err
+	}
+	if err := f.publish(t.stateDir, recipeFile, recipe); err != nil {
+		return err
+	}
+	return t.checkClaim()
+}
+
+func (t *Table) checkClaim() error {
+	now, err := t.marker()
+	if err == nil && now.Digest() != t.claimed {
+		return t.errTaken()
+	}
+	return err
+}
+
+func (t *Table) errTaken() error {
+	return fmt.Errorf("another run has taken %s for a different recipe; give one of them another --output", t.dir)
+}
+
+// Displace moves the job's file to _old.
+func (t *Table) Displace(job string) error {
+	if err := t.checkClaim(); err != nil || !t.Has(job) {
+		return err
+	}
+	return t.folder.displace(t.Path(job))
+}
+
+// Sweep removes the job's temporary files that the survey found. A run that is still writing one starts that job again.
+func (t *Table) Sweep(job string) error {
+	t.mu.Lock()
+	names := t.temps[job]
+	delete(t.temps, job)
+	t.mu.Unlock()
+	for _, name := range names {
+		// A folder is renamed first, so that its writer cannot commit what is left of it halfway.
+		doomed := filepath.Join(t.dir, tempName(job))
+		if err := cmp.Or(unlessAbsent(t.folder.fs.Rename(filepath.Join(t.dir, name), doomed)), t.folder.fs.RemoveAll(doomed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
