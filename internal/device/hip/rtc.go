@@ -17,9 +17,9 @@ type compiler struct {
 	create   func(program *uintptr, source, name string, headers int32, contents, names uintptr) int32
 	build    func(program uintptr, count int32, options **byte) int32
 	destroy  func(program *uintptr) int32
-	codeSize func(program uintptr, size *uintptr) int32
+	codeSize func(program uintptr, size *uint64) int32
 	code     func(program uintptr, into *byte) int32
-	logSize  func(program uintptr, size *uintptr) int32
+	logSize  func(program uintptr, size *uint64) int32
 	log      func(program uintptr, into *byte) int32
 	explain  func(status int32) string
 }
@@ -78,8 +78,8 @@ func (c *compiler) compile(file, source, architecture string) ([]byte, error) {
 	return image, nil
 }
 
-func fetch(program uintptr, measure func(uintptr, *uintptr) int32, read func(uintptr, *byte) int32) ([]byte, int32) {
-	var size uintptr
+func fetch(program uintptr, measure func(uintptr, *uint64) int32, read func(uintptr, *byte) int32) ([]byte, int32) {
+	var size uint64
 	if status := measure(program, &size); status != 0 {
 		return nil, status
 	}

@@ -1,0 +1,3 @@
+package cuda
+
+const AttributeMajor, AttributeMinor = attributeMajor, attributeMinor
