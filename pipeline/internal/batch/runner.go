@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -57,7 +56,7 @@ func NewRunner(m Machine) (*Runner, error) {
 	m.Threads, m.Log = cmp.Or(m.Threads, runtime.GOMAXPROCS(0)), cmp.Or(m.Log, zap.NewNop())
 	return &Runner{
 		FS: disk.OS{}, machine: m, cache: flow.NewCache(cmp.Or(m.Memory/2, defaultCache)),
-		Open: func() (backend.Opened, error) { return backend.Open(choice, kernels.Code(), noSelfTest) },
+		Open: func() (backend.Opened, error) { return backend.Open(choice, kernels.Code(), kernels.SelfTest) },
 	}, nil
 }
 
@@ -173,8 +172,4 @@ func (e *engine) failure() error {
 	default:
 		return nil
 	}
-}
-
-func noSelfTest(device.Device) error {
-	return errors.New("this build has no self-test for its kernels")
 }
