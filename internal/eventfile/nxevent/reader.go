@@ -1,0 +1,144 @@
+// Package nxevent reads the NXevent_data groups of a NeXus file as one list of events, bank after bank,
+// with their pulses, charge, logs and geometry.
+package nxevent
+
+import (
+	"errors"
+	"sort"
+	"sync"
+
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/hdf5"
+)
+
+// Reader is an open NeXus file.
+type Reader struct {
+	file     *hdf5.File
+	options  event.Options
+	entry    *hdf5.Group
+	banks    []*bank
+	contents event.Contents
+	parts    [][]part // by stored column, then by bank
+
+	timing func() (*timing, error)
+	nodes  func() ([]node, error) // all groups of the entry
+}
+
+// part is one bank's share of a column.
+type part struct {
+	data  *hdf5.Dataset
+	ratio event.Ratio // to the column's unit
+}
+
+var same = event.Ratio{Scale: 1, Divisor: 1}
+
+// Open finds the banks and checks that the file holds all of their events.
+func Open(path string, options event.Options) (*Reader, error) {
+	file, err := hdf5.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{file: file, options: options}
+	r.timing = sync.OnceValues(r.readTiming)
+	r.nodes = sync.OnceValues(func() ([]node, error) { return walk(r.entry, func(node) bool { return true }, false) })
+	if err := r.start(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return r, nil
+}
+
+func (r *Reader) start() error {
+	if err := r.checkWhole(); err != nil {
+		return err
+	}
+	if err := r.openBanks(); err != nil {
+		return err
+	}
+	if err := r.describe(); err != nil {
+		return err
+	}
+	return r.checkWhole()
+}
+
+// checkWhole refuses files to which more may come, since nothing in them says how many events to expect.
+func (r *Reader) checkWhole() error {
+	for _, info := range r.file.Files() {
+		switch {
+		case info.CutShort:
+			return event.Incomplete("%s is cut short: its %d bytes are fewer than its header declares", info.Path, info.Size)
+		case info.Writing:
+			return event.Incomplete("%s is still being written; if its writer died, clear the mark with h5clear -s", info.Path)
+		}
+	}
+	return nil
+}
+
+// Contents describes the events.
+func (r *Reader) Contents() event.Contents { return r.contents }
+
+// Close closes the file and those that it links.
+func (r *Reader) Close() error { return r.file.Close() }
+
+// Files lists every file that has been read or looked for so far.
+func (r *Reader) Files() (paths []string) {
+	for _, info := range r.file.Files() {
+		paths = append(paths, info.Path)
+	}
+	return paths
+}
+
+// Read implements event.Reader.
+func (r *Reader) Read(columns []int, first int64, n int, dst [][]byte) error {
+	for i, column := range columns {
+		var err error
+		if r.contents.Columns[column].PerPulse {
+			err = r.readPulseTimes(first, dtype.View[float64](dst[i]))
+		} else {
+			err = r.readColumn(column, first, int64(n), dst[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) readColumn(column int, first, n int64, dst []byte) error {
+	t := r.contents.Columns[column].Type
+	at := sort.Search(len(r.banks), func(i int) bool { return r.banks[i].end() > first })
+	for end := first + n; first < end; at++ {
+		b := r.banks[at]
+		count := int(min(end, b.end()) - first)
+		if count == 0 {
+			continue
+		}
+		if err := r.parts[column][at].read(int(first-b.first), count, t, dst); err != nil {
+			return err
+		}
+		first, dst = first+int64(count), dst[count*t.Size():]
+	}
+	return nil
+}
+
+// read goes straight to dst, unless the bank's type or unit is not the column's, which is then int64 or float64.
+func (p part) read(first, n int, t dtype.Type, dst []byte) error {
+	stored := p.data.Type()
+	if stored == t && p.ratio == same {
+		return p.data.Read([]int{first}, []int{n}, dst)
+	}
+	raw := make([]byte, n*stored.Size())
+	if err := p.data.Read([]int{first}, []int{n}, raw); err != nil {
+		return err
+	}
+	if t == dtype.Int64 {
+		dtype.Convert(dtype.View[int64](dst)[:n], raw, stored)
+		return nil
+	}
+	values := dtype.View[float64](dst)[:n]
+	dtype.Convert(values, raw, stored)
+	for i, v := range values {
+		values[i] = p.ratio.Apply(v)
+	}
+	return nil
+}
