@@ -7,6 +7,7 @@ import "jobrunner/internal/spec"
 func Registry() spec.Registry {
 	var registry spec.Registry
 	if err := registry.Register(
+		loadFramesSpec,
 		integrateSpec,
 		frameStatsSpec,
 		writeSpec,

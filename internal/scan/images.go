@@ -1,0 +1,122 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/imagefile"
+)
+
+// images is what a file of images and a series of them share. Their frames are decoded on the host.
+type images struct {
+	header   imagefile.Header // of the first frame
+	validity imagefile.Validity
+}
+
+func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
+func (*images) StoredSize(int64) int64                     { return 0 }
+func (*images) ReadStored(int64, []byte) error             { return errors.ErrUnsupported }
+
+func (m *images) pixels() (declared, *flow.Constant, error) {
+	name, _ := m.header.Text("Detector")
+	return declared{Validity: m.validity, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil, nil
+}
+
+func (m *images) geometry() *flow.Header {
+	name, _ := m.header.Text("Detector")
+	g, err := m.header.Geometry()
+	if err != nil && name == "" {
+		return nil
+	}
+	if err != nil {
+		g.BeamX, g.BeamY = math.NaN(), math.NaN()
+	}
+	return &flow.Header{
+		Detector: name, Distance: g.Distance, Wavelength: g.Wavelength, PixelWidth: g.PixelX, PixelHeight: g.PixelY,
+		BeamX: g.BeamX, BeamY: g.BeamY, TwoTheta: g.TwoTheta,
+	}
+}
+
+// adopt makes a file's first frame the model for all of a scan.
+func (m *images) adopt(s *Scan, file *imagefile.File) (err error) {
+	switch o := s.options; {
+	case o.Dataset != "" || o.Entries != "":
+		return fmt.Errorf("dataset and entries are for HDF5 files, and %s is %s", file.Path, file.Format)
+	case o.HDU != nil && file.Format != "FITS":
+		return fmt.Errorf("hdu is for FITS files, and %s is %s", file.Path, file.Format)
+	}
+	if m.header, err = file.Header(0); err != nil {
+		return err
+	}
+	s.shape, m.validity = shapeOf(file, 0), file.Validity(m.header)
+	return s.refuseChannel()
+}
+
+func shapeOf(file *imagefile.File, frame int) frameShape {
+	layout := file.Layout(frame)
+	return frameShape{layout.Height, layout.Width, layout.Type}
+}
+
+// imageStack is a scan in one file that is not HDF5.
+type imageStack struct {
+	*Scan
+	images
+	file *imagefile.File
+}
+
+func (s *imageStack) survey() (err error) {
+	if s.file, err = openImages(s.input.Paths[0], imagefile.Options{HDU: s.options.HDU, AllowPartial: true}); err != nil {
+		return err
+	}
+	s.job.Defer(func() { _ = s.file.Close() }) // it was only read
+	if s.file.Frames == 0 {
+		return nil
+	}
+	if err := s.adopt(s.Scan, s.file); err != nil {
+		return err
+	}
+	for frame := 1; frame < s.file.Whole && (s.file.Format == "EDF" || s.file.Format == "TIFF"); frame++ {
+		if shape := shapeOf(s.file, frame); shape != s.shape {
+			return fmt.Errorf("frame %d of %s is %s, unlike the first, which is %s", frame, s.file.Path, shape, s.shape)
+		}
+	}
+	s.census.add(int64(s.file.Whole))
+	s.census.lose(int64(s.file.Frames-s.file.Whole), s.name(s.file.Path)+" is cut short")
+	s.Frames, s.axes, s.Found = s, s.file.Axes, "every frame of this "+s.file.Format+" file"
+	return nil
+}
+
+// openImages is for a file that is known not to be HDF5.
+func openImages(path string, options imagefile.Options) (*imagefile.File, error) {
+	file, err := options.Open(path)
+	if errors.Is(err, imagefile.ErrUnknownFormat) {
+		err = fmt.Errorf("%w; frames are read from HDF5, CBF, EDF, TIFF, FITS, NumPy and Fit2D mask files", err)
+	}
+	return file, err
+}
+
+func (s *imageStack) ReadRows(record int64, y0, y1 int, dst []byte) error {
+	return classify(s.file.ReadRows(int(record), y0, y1, dst))
+}
+
+func (s *imageStack) Place(record int64) string { return s.place(record, s.file.Path) }
+
+func (s *imageStack) values(c Carry) (column, error) {
+	fields := make([]string, s.census.present)
+	for frame := range fields {
+		header, err := s.file.Header(frame)
+		if err != nil {
+			return column{}, err
+		}
+		if fields[frame], err = headerField(header, c.Path); err != nil {
+			// An EDF or TIFF file may state in its first header what holds for all frames.
+			if fields[frame], err = headerField(s.header, c.Path); err != nil || frame > 1 && fields[frame-1] != fields[0] {
+				return column{}, fmt.Errorf("%s: %w", s.Place(int64(frame)), missingField(header, c.Path))
+			}
+		}
+	}
+	return headerColumn(c, fields, s.Place)
+}

@@ -1,0 +1,151 @@
+package stages
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"go.uber.org/zap"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/scan"
+	"jobrunner/internal/spec"
+)
+
+var loadFramesSpec = spec.Spec{
+	Name:    "load_frames",
+	Version: 1,
+	Summary: "Reads detector frames from HDF5, CBF, EDF, TIFF, FITS or NumPy files.",
+	Help: "It finds the frames of a Dectris master, an NXmx or NXdata file or a bare data file by itself. " +
+		"A master with its data files is one job, and so is a numbered series of CBF, EDF or TIFF files. " +
+		"A scan that lacks frames is incomplete and gives no table. `jobrunner inspect FILE` shows what would be read, and why.",
+	Example: "use: load_frames\ncarry:\n  i0: /entry/instrument/i0/data",
+	Gives:   flow.Frames,
+	Fields: []spec.Field{
+		spec.Optional("dataset", spec.Text(), "The HDF5 dataset to read, exactly. Its last two axes are rows and columns."),
+		spec.Optional("entries", spec.Text(), "A pattern such as `*.1`. Each NXentry that matches is a job, and relative paths start there."),
+		spec.Optional("channel", spec.Either(spec.Int().Min(0), spec.Text()), "The channel to read, from 0 or by name, if the frames have several."),
+		spec.Optional("hdu", spec.Int().Min(0), "The part of a FITS file to read, from 0; by default the first with an image."),
+		spec.Default("invalid", spec.Choice(scan.RuleNames...), "auto",
+			"Which values are no measurement, besides NaN and infinity: what the file and the detector say, none, negative ones, or the type's maximum."),
+		spec.Default("file_mask", spec.Bool(), true, "Whether to exclude the pixels that the file's pixel_mask flags."),
+		spec.Optional("carry", spec.Map(spec.Either(spec.Text(), spec.Object(carryFields...))),
+			"Columns to add to each frame's row, by name: from a dataset, a header field, or a CSV file."),
+		spec.Default("allow_partial", spec.Bool(), false, "Whether a scan that lacks frames gives the others, under their true numbers."),
+		spec.Default("series", spec.Bool(), true, "Whether numbered CBF, EDF and TIFF files form one job."),
+		spec.Optional("wavelength", spec.Either(spec.Text(), spec.Object(
+			spec.Required("path", spec.Text(), "The dataset or header field."),
+			spec.Optional("unit", spec.Choice("angstrom", "nm", "m", "eV", "keV"), "Its unit, if the file does not give it."),
+		)), "The dataset or header field that holds the scan's wavelength or photon energy."),
+		spec.Optional("file", spec.DataFile(), "For a second load stage: its file, relative to the job's. A pattern may name a series."),
+	},
+	Columns: []spec.Column{
+		{Name: "frame", Type: "int64", Help: "The frame's number in the job, from 0."},
+		{Name: "index_0, index_1, ...", Type: "int64", Help: "Its place on each axis of a map scan."},
+	},
+	New:   newFrameLoader,
+	Group: groupScans,
+}
+
+var carryFields = []spec.Field{
+	spec.Optional("path", spec.Text(), "A dataset with a value for the scan or for each frame, an NXlog group, or a header field."),
+	spec.Optional("index", spec.List(spec.Int().Min(0)), "The place to take on the last axis, such as a channel, or a place on each of the last axes."),
+	spec.Optional("reduce", spec.Choice(scan.Reductions...), "How to make one value of a frame's samples."),
+	spec.Optional("time", spec.Text(), "The dataset of the times at which the values were logged. They are interpolated to the frames' times."),
+	spec.Optional("frame_times", spec.Text(), "The dataset of the frames' times on the same clock; by default the detector's time stamps or frame_time."),
+	spec.Optional("file", spec.DataFile(), "In place of path, a CSV file beside the scan, with a row for each frame."),
+	spec.Optional("column", spec.Text(), "The column of that file; by default the one with this column's name."),
+}
+
+type frameLoader struct {
+	options scan.Options
+	file    spec.JobFile
+}
+
+func newFrameLoader(v spec.Values) (flow.Stage, error) {
+	if _, err := path.Match(v.Text("entries"), ""); err != nil {
+		return nil, v.Errorf("entries", "%q has a [ that is never closed", v.Text("entries"))
+	}
+	options := scanOptions(v)
+	for _, entry := range v.Map("carry") {
+		carry, err := newCarry(entry)
+		if err != nil {
+			return nil, err
+		}
+		options.Carry = append(options.Carry, carry)
+	}
+	return &frameLoader{options, v.DataFile("file")}, nil
+}
+
+func groupScans(v spec.Values, paths []string) ([]flow.Input, error) {
+	return scan.Group(paths, scanOptions(v)), nil
+}
+
+func scanOptions(v spec.Values) scan.Options {
+	o := scan.Options{
+		Dataset: v.Text("dataset"), Entries: v.Text("entries"), Channel: v.Text("channel"), Wavelength: v.Text("wavelength"),
+		Invalid:  scan.Rule(max(slices.Index(scan.RuleNames, v.Text("invalid")), 0)),
+		FileMask: v.Bool("file_mask"), AllowPartial: v.Bool("allow_partial"), NoSeries: !v.Bool("series"),
+	}
+	if v.Get("channel").Is(spec.KindInt) {
+		o.Channel = strconv.Itoa(v.Int("channel"))
+	}
+	if hdu := v.Int("hdu"); v.Has("hdu") {
+		o.HDU = &hdu
+	}
+	if v.Get("wavelength").Is(spec.KindObject) {
+		o.Wavelength, o.WavelengthUnit = v.Object("wavelength").Text("path"), v.Object("wavelength").Text("unit")
+	}
+	return o
+}
+
+var ownColumns = regexp.MustCompile(`^(job|source|frame|index_\d+)$`)
+
+func newCarry(entry spec.Entry) (scan.Carry, error) {
+	c := scan.Carry{Name: entry.Name, Path: entry.Text()}
+	if ownColumns.MatchString(c.Name) {
+		return c, entry.Errorf("tables have a column %q of their own; choose another name", c.Name)
+	}
+	if !entry.Is(spec.KindObject) {
+		return c, nil
+	}
+	v := entry.Object()
+	c.Path, c.Reduce, c.Time, c.FrameTimes = v.Text("path"), v.Text("reduce"), v.Text("time"), v.Text("frame_times")
+	c.File, c.Column = string(v.DataFile("file")), v.Text("column")
+	for _, index := range v.List("index") {
+		c.Index = append(c.Index, index.Int())
+	}
+	switch {
+	case v.Has("path") == v.Has("file"):
+		return c, entry.Errorf("give either path or file")
+	case v.Has("file") && slices.ContainsFunc([]string{"index", "reduce", "time", "frame_times"}, v.Has):
+		return c, entry.Errorf("index, reduce, time and frame_times go with path, not with file")
+	case v.Has("path") && v.Has("column"):
+		return c, v.Errorf("column", "it goes with file, not with path")
+	}
+	return c, nil
+}
+
+func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
+	input, options := job.Input, l.options
+	options.Carry = slices.Clone(options.Carry)
+	for i, c := range options.Carry {
+		if c.File != "" {
+			options.Carry[i].File = spec.JobFile(c.File).Path(job.Input)
+		}
+	}
+	if l.file != "" {
+		var err error
+		if input, err = scan.Companion(job, l.file.Path(job.Input), options); err != nil {
+			return nil, fmt.Errorf("file: %w", err)
+		}
+	}
+	s, err := scan.Open(job, input, options)
+	if err != nil {
+		return nil, err
+	}
+	job.Log.Info("found frames", zap.String("in", s.Found), zap.Int64("frames", s.Desc.Records), zap.String("invalid", s.Rule))
+	return loadFrames(s.Desc, s.Frames, s.Saturated), nil
+}
