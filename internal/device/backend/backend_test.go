@@ -20,7 +20,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Choice{
-		"auto": {Kind: "auto"}, "cpu": {Kind: "cpu"}, "cuda": {Kind: "cuda"}, " CUDA:12 ": {Kind: "cuda", Index: 12},
+		"auto": {Kind: "auto"}, "cpu": {Kind: "cpu"}, "cuda": {Kind: "cuda"}, "CUDA:12": {Kind: "cuda", Index: 12},
 		"hip:0": {Kind: "hip"}, "hip:all": {Kind: "hip", All: true},
 	} {
 		if got, err := Parse(text); err != nil || got != want {

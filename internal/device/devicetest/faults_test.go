@@ -45,6 +45,7 @@ func TestEmulatorCatchesFaultyKernels(t *testing.T) {
 		{"one past the end", "writeGlobal", 0, 1, `thread 127: out of bounds: writes 4 bytes at byte 512 of an allocation of 512 at faulty.cu:\d+`},
 		{"one before the start", "writeGlobal", 0, -1, `thread 0: out of bounds: writes 4 bytes before the start`},
 		{"read past the end", "readGlobal", 127, 128, `out of bounds: reads 4 bytes at byte 512`},
+		{"unused read past the end", "readUnused", 0, 1, `thread 127: out of bounds: reads`},
 		{"wild read", "readGlobal", 0, 1 << 50, `out of bounds: .* not device memory`},
 		{"atomic past the end", "addGlobal", 127, 128, `out of bounds: updates`},
 		{"misaligned vector", "readVector", 4, 2, `misaligned`},

@@ -28,8 +28,9 @@ var commonOptions = []string{
 }
 
 // The sanitizers only plant calls; access.cpp answers them.
+// Sinking and jump threading would drop a load whose value goes unused on some path, though a GPU may still make it.
 var kernelOptions = []string{
-	"-O2", "-g1", "-ffp-contract=off", "-fno-math-errno", "-fno-exceptions", "-Wno-unknown-pragmas",
+	"-O2", "-fno-tree-sink", "-fno-thread-jumps", "-g1", "-ffp-contract=off", "-fno-math-errno", "-fno-exceptions", "-Wno-unknown-pragmas",
 	"-fsanitize=thread,alignment,bounds,shift-exponent,integer-divide-by-zero,float-cast-overflow", "-fno-sanitize-recover=all",
 }
 

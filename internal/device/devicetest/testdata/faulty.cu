@@ -45,6 +45,12 @@ KERNEL(shift, Args, 128) { a.words[threadIndex()] <<= a.n; }
 KERNEL(divide, Args, 128) { a.words[threadIndex()] /= u32(a.n); }
 KERNEL(convert, Args, 128) { a.words[threadIndex()] = u32(double(a.n)); }
 
+// The last thread makes no use of what it reads.
+KERNEL(readUnused, Args, 128) {
+	u32 word = a.words[threadIndex() + a.n];
+	if (threadIndex() < 127) a.words[threadIndex()] = word;
+}
+
 KERNEL(writeShared, Args, 128) {
 	SHARED(u32, staged, 128);
 	u32 *shifted = staged + a.n;
