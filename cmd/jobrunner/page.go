@@ -165,3 +165,14 @@ func nearby(path string) string {
 	}
 	return path
 }
+
+// shellWord quotes a path for a command that the user may paste.
+func shellWord(path string) string {
+	special := func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune("/._-", r)
+	}
+	if strings.ContainsFunc(path, special) {
+		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	return path
+}
