@@ -6,6 +6,7 @@ import (
 	"jobrunner/internal/binning"
 	"jobrunner/internal/device"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 const patchPixels = binning.PatchWidth * binning.PatchHeight
@@ -38,7 +39,9 @@ func bin(q device.Queue, name string, b *operand.Binning, terms int64) {
 		if f.Y0 == 0 {
 			clear(float64s(b.Totals)[:b.Matrix.Bins*terms*f.N])
 		}
-		binTwin(b, terms)
+		if !mayVectorize(q) || !vector.Bin(b, terms) {
+			binTwin(b, terms)
+		}
 		return
 	}
 	rule, asWords := wordRuleOf(f)

@@ -3,6 +3,7 @@ package kernels
 import (
 	"jobrunner/internal/device"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 const censusPixels = 32 * blockThreads
@@ -18,10 +19,20 @@ type censusArgs struct {
 func Census(q device.Queue, frames operand.Frames, saturated operand.Range, counts device.Buffer) {
 	a := censusArgs{frames, saturated, counts}
 	if q.Host() {
+		if mayVectorize(q) {
+			a.skip(vector.Census(&a.frames, saturated, int64s(counts)))
+		}
 		a.twin()
 		return
 	}
 	launch(q, "census", blockPer(ceilDiv(frames.Pixels(), censusPixels), frames.N), a)
+}
+
+// skip leaves of each frame's band only what follows its first pixels, as one row.
+func (a *censusArgs) skip(pixels int64) {
+	if f := &a.frames; pixels > 0 {
+		f.Data, f.Width, f.Y1 = f.Data.From(pixels*int64(f.Element().Size())), f.Pixels()-pixels, f.Y0+1
+	}
 }
 
 func (a *censusArgs) twin() {

@@ -6,6 +6,7 @@ import (
 	"jobrunner/internal/device"
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 const bandRows = 8
@@ -48,6 +49,8 @@ func FrameStats(q device.Queue, frames operand.Frames, bands, totals device.Buff
 		}
 		launch(q, "stats_bands_"+kind, blockPer(ceilDiv(frames.Y1-frames.Y0, bandRows), frames.N), a)
 		launch(q, "stats_fold_"+kind, threadPer(frames.N, 1), a)
+	case frames.Whole() && mayVectorize(q):
+		foldBands(&a, a.tallyWholeByVector, a.reportWhole)
 	case frames.Whole():
 		foldBands(&a, a.tallyWhole, a.reportWhole)
 	default:
@@ -86,6 +89,15 @@ func (a *statsArgs) tallyWhole(frame, first, end int64) (t tally[int64]) {
 				t.absorb(tally[int64]{1, v & math.MaxUint32, high, v, v})
 			}
 		}
+	}
+	return t
+}
+
+func (a *statsArgs) tallyWholeByVector(frame, first, end int64) tally[int64] {
+	most, done := vector.TallyWhole(&a.frames, frame, first, end)
+	t := tally[int64]{most.Count, most.Sum & math.MaxUint32, most.Sum >> 32, most.Min, most.Max}
+	if first+done < end {
+		t.absorb(a.tallyWhole(frame, first+done, end))
 	}
 	return t
 }

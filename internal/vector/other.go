@@ -1,0 +1,14 @@
+//go:build !amd64 || purego
+
+package vector
+
+import "jobrunner/internal/operand"
+
+// Bin leaves the band to the twin.
+func Bin(*operand.Binning, int64) (done bool) { return false }
+
+// Census leaves all pixels to the twin.
+func Census(*operand.Frames, operand.Range, []int64) (done int64) { return 0 }
+
+// TallyWhole leaves all pixels to the twin.
+func TallyWhole(_ *operand.Frames, _, _, _ int64) (t Tally, done int64) { return t, 0 }
