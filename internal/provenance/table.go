@@ -36,6 +36,9 @@ type Job struct {
 // NewJob spells an input relative to root.
 func NewJob(name string, input flow.Input, root string) Job {
 	job := Job{Name: name, Sources: make([]string, len(input.Paths)), Stem: pipefile.Source(root, input.Stem), Entry: input.Entry}
+	if input.Stem == root { // a series of files that have only numbers for names
+		job.Stem = ""
+	}
 	for i, path := range input.Paths {
 		job.Sources[i] = pipefile.Source(root, path)
 	}

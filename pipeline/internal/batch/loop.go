@@ -72,7 +72,7 @@ func (n *run) loop(ctx context.Context) error {
 	var refusal error
 	go func() { // while the first jobs are planned
 		defer close(n.ready)
-		if n.engine, refusal = n.prepare(); refusal != nil {
+		if n.engine, refusal = n.prepare(ctx); refusal != nil {
 			stop(refusal)
 		}
 	}()

@@ -276,6 +276,12 @@ func TestEditingARowOfTheSheetRunsOneJob(t *testing.T) {
 	w.holds("out/curves/*", "scan10.parquet", "scan2.parquet")
 }
 
+func TestAnEmptyCellIsNoNewRecipe(t *testing.T) {
+	w := newWorld(t).withSheet()
+	w.edit("sheet.csv", "scan2,10", "scan2,")
+	w.expect(0, "scan2 done: tag.bins 10 -> 1000", "scan10 up_to_date")
+}
+
 func TestAFolderHasOneSchema(t *testing.T) {
 	w := newWorld(t)
 	w.write("raw/scan10.scan", "#other 5")

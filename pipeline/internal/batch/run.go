@@ -113,10 +113,10 @@ func (r *Runner) describe(work *Work, options Options) record.Run {
 }
 
 // prepare opens the devices before it claims the tables, so that nothing moves for a run that cannot start.
-func (n *run) prepare() (*engine, error) {
+func (n *run) prepare(ctx context.Context) (*engine, error) {
 	start := time.Now()
 	e, err := n.runner.start()
-	if err != nil {
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return nil, err
 	}
 	if e.whyCPU != "" {
