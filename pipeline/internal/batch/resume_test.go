@@ -279,6 +279,7 @@ func TestEditingARowOfTheSheetRunsOneJob(t *testing.T) {
 func TestAnEmptyCellIsNoNewRecipe(t *testing.T) {
 	w := newWorld(t).withSheet()
 	w.edit("sheet.csv", "scan2,10", "scan2,")
+	w.edit("pipeline.yaml", "root:", "vars: {bins: 1000}\nroot:")
 	w.expect(0, "scan2 done: tag.bins 10 -> 1000", "scan10 up_to_date")
 }
 

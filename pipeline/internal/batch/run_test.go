@@ -193,10 +193,10 @@ func TestCheckForetellsTheRun(t *testing.T) {
 	w.expect(1, want...)
 }
 
-// manyJobs is a world of one-record scans with one table, on the real disk.
+// manyJobs is a world of one-record scans with one table.
 func manyJobs(b *testing.B, count int) *world {
 	w := newWorld(b)
-	w.fs, w.machine.Threads = disk.OS{}, 0
+	w.machine.Threads = 0
 	w.remove("raw")
 	w.edit("pipeline.yaml", "  - {use: write, table: stats, from: load}\n", "")
 	for i := range count {
@@ -208,6 +208,7 @@ func manyJobs(b *testing.B, count int) *world {
 func BenchmarkTenThousandNewJobs(b *testing.B) {
 	w := manyJobs(b, 10_000)
 	work := w.load()
+	w.fs = disk.OS{}
 	for b.Loop() {
 		_, err := w.try(work)
 		w.must(err)
@@ -222,6 +223,7 @@ func BenchmarkTenThousandJobsUpToDate(b *testing.B) {
 	work := w.load()
 	_, err := w.try(work)
 	w.must(err)
+	w.fs = disk.OS{}
 	raw, _ := filepath.Glob(w.path("raw/*"))
 	tables, _ := filepath.Glob(w.path("out/curves/*"))
 	for _, step := range []struct {
