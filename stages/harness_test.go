@@ -288,7 +288,7 @@ func (l *lab) sameEverywhere(stages ...string) {
 
 func realGPU(t *testing.T) string {
 	for _, entry := range backend.List() {
-		if entry.Problem == "" && entry.Name != "cpu" {
+		if entry.Absent == "" && entry.Name != "cpu" {
 			return entry.Name
 		}
 	}

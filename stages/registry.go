@@ -8,6 +8,8 @@ func Registry() spec.Registry {
 	var registry spec.Registry
 	if err := registry.Register(
 		loadFramesSpec,
+		maskSpec,
+		correctSpec,
 		integrateSpec,
 		frameStatsSpec,
 		writeSpec,
