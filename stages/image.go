@@ -20,6 +20,9 @@ func calibrationImage[T any](job *flow.Job, frames *flow.Desc, file flow.File, d
 		if err != nil {
 			return nil, 0, err
 		}
+		if _, isMask := any(convert).(func(float64) uint8); image.FoundMask && !isMask {
+			return nil, 0, fmt.Errorf("%s holds a detector's mask; name the dataset of the dark or flat", file.Name)
+		}
 		if err := checkShape(file.Name, image.Height, image.Width, frames); err != nil {
 			return nil, 0, err
 		}
