@@ -38,7 +38,7 @@ var loadFramesSpec = spec.Spec{
 		spec.Optional("wavelength", spec.Either(spec.Text(), spec.Object(
 			spec.Required("path", spec.Text(), "The dataset or header field."),
 			spec.Optional("unit", spec.Choice("angstrom", "nm", "m", "eV", "keV"), "Its unit, if the file does not give it."),
-		)), "The dataset or header field that holds the scan's wavelength or photon energy."),
+		)), "The dataset or header field that holds the scan's wavelength or photon energy, for a stage that takes `wavelength` or its geometry from the header."),
 		spec.Optional("file", spec.DataFile(), "For a second load stage: its file, relative to the job's. A pattern may name a series."),
 	},
 	Columns: []spec.Column{
@@ -146,6 +146,12 @@ func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Log.Info("found frames", zap.String("in", s.Found), zap.Int64("frames", s.Desc.Records), zap.String("invalid", s.Rule))
+	job.Log.Info("found frames", zap.String("in", s.Found), zap.Int64("frames", s.Desc.Records),
+		zap.String("invalid", s.Rule), zap.String("mask", s.MaskPath))
 	return loadFrames(s.Desc, s.Frames, s.Saturated), nil
+}
+
+// Fingerprint lets a scan stay up to date while others are appended to its file.
+func (l *frameLoader) Fingerprint(entry flow.Input) (string, error) {
+	return scan.Fingerprint(entry, l.options)
 }

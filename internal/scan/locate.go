@@ -46,14 +46,7 @@ func locate(root node, entry string, o Options) (location, error) {
 		}
 		return choose(root, searchEntry(n))
 	}
-	var found []location
-	var holders []string
-	for _, n := range entriesOf(root) {
-		inEntry := searchEntry(n)
-		if more := distinct(append(found, inEntry...)); len(more) > len(found) {
-			found, holders = more, append(holders, n.name())
-		}
-	}
+	found, holders := searchEntries(root)
 	if len(holders) > 1 {
 		return location{}, fmt.Errorf("%s has frames in several entries (%s); set entries to a pattern such as \"*\" to make each a job, or name one dataset",
 			fileOf(root), list(holders))
@@ -62,6 +55,17 @@ func locate(root node, entry string, o Options) (location, error) {
 		found = searchEntry(root)
 	}
 	return choose(root, found)
+}
+
+// searchEntries also names the entries that have frames of their own.
+func searchEntries(root node) (found []location, holders []string) {
+	seen := map[any]bool{}
+	for _, entry := range entriesOf(root) {
+		if own := unseen(seen, searchEntry(entry)); len(own) > 0 {
+			found, holders = append(found, own...), append(holders, entry.name())
+		}
+	}
+	return found, holders
 }
 
 func fileOf(n node) string { return n.object.Source().Path() }
@@ -194,8 +198,9 @@ func isImages(n node) bool {
 }
 
 // distinct drops the further names of a dataset.
-func distinct(found []location) []location {
-	seen := map[any]bool{}
+func distinct(found []location) []location { return unseen(map[any]bool{}, found) }
+
+func unseen(seen map[any]bool, found []location) []location {
 	return slices.DeleteFunc(found, func(l location) bool {
 		var key any = fmt.Sprint(l.parts[0].err)
 		if object := l.parts[0].object; object != nil {

@@ -23,18 +23,13 @@ func maskOf(detector node, channel string) node {
 
 // mask joins the file's mask and the gaps between modules. It is nil if it would exclude nothing.
 func (s *nexusScan) mask() (*flow.Constant, error) {
-	var stored *hdf5.Dataset
+	stored, err := s.storedMask()
+	if err != nil {
+		return nil, fmt.Errorf("%w; set file_mask to false to do without it", err)
+	}
 	var gaps []rectangle
 	if s.options.Invalid == Auto {
 		gaps = s.gaps
-	}
-	if n := maskOf(s.detector, s.channelName); s.options.FileMask && n.broken() {
-		return nil, fmt.Errorf("the mask %s: %w; set file_mask to false to do without it", n, n.err)
-	} else if s.options.FileMask && n.numeric() && n.dataset().Len() > 0 {
-		if stored = n.dataset(); !s.fits(n) || stored.Len() != s.shape.pixels() {
-			return nil, fmt.Errorf("the mask %s has shape %v, and the frames are %d×%d; set file_mask to false to do without it",
-				stored, stored.Shape(), s.shape.height, s.shape.width)
-		}
 	}
 	if stored == nil && gaps == nil {
 		return nil, nil
@@ -57,6 +52,20 @@ func (s *nexusScan) mask() (*flow.Constant, error) {
 		}
 		return flow.NewConstant(mask), int64(len(mask)), nil
 	})
+}
+
+func (s *nexusScan) storedMask() (*hdf5.Dataset, error) {
+	n := maskOf(s.detector, s.channelName)
+	switch d := n.dataset(); {
+	case s.options.FileMask && n.broken():
+		return nil, fmt.Errorf("the mask %s: %w", n, n.err)
+	case !s.options.FileMask || !n.numeric() || d.Len() == 0:
+		return nil, nil
+	case !s.fits(n) || d.Len() != s.shape.pixels():
+		return nil, fmt.Errorf("the mask %s has shape %v, and the frames are %d×%d", d, d.Shape(), s.shape.height, s.shape.width)
+	}
+	s.MaskPath = n.path
+	return n.dataset(), nil
 }
 
 func buildMask(shape frameShape, stored *hdf5.Dataset, gaps []rectangle) ([]uint8, error) {

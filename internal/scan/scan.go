@@ -51,8 +51,8 @@ type Scan struct {
 	Desc   *flow.Desc
 	// Saturated is the values that are invalid for being above the detector's limit.
 	Saturated operand.Range
-	// Why the frames were taken from where they were, and the rule for invalid pixels, in words.
-	Found, Rule string
+	// In words: where the frames are and why, the rule for invalid pixels, and the dataset of the file's mask if used.
+	Found, Rule, MaskPath string
 
 	options Options
 	job     *flow.Job

@@ -69,9 +69,6 @@ func (s *nexusScan) narrowType() dtype.Type {
 }
 
 func (v *surveyor) addPart(d *hdf5.Dataset, frames int) error {
-	if err := v.checkSources(d); err != nil {
-		return err
-	}
 	for i := range frames {
 		index := i
 		if v.channel >= 0 {
@@ -88,19 +85,6 @@ func (v *surveyor) addPart(d *hdf5.Dataset, frames int) error {
 			return fmt.Errorf("frame %d: %w", v.census.expected, err)
 		}
 		v.census.lose(1, cause)
-	}
-	return nil
-}
-
-// checkSources makes sure that no source of a virtual dataset is damaged, even one that no frame turns out to need.
-func (v *surveyor) checkSources(d *hdf5.Dataset) error {
-	mappings := d.Mappings()
-	for i := range mappings {
-		if _, err := mappings[i].Open(); err != nil {
-			if _, err := v.explain(err); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }

@@ -98,18 +98,8 @@ func isPilatus(f frameShape) bool {
 }
 
 func belowMaximum(t dtype.Type) float64 {
-	switch t {
-	case dtype.Float32:
-		return float64(math.Nextafter32(math.MaxFloat32, 0))
-	case dtype.Float64:
-		return math.Nextafter(math.MaxFloat64, 0)
-	}
-	bits := 8 * t.Size()
-	if !t.IsUnsigned() {
-		bits--
-	}
-	limit := math.Ldexp(1, bits)
-	return min(limit-2, math.Nextafter(limit, 0)) // a 64-bit maximum rounds to the limit
+	_, greatest := t.Limits()
+	return min(greatest-1, math.Nextafter(greatest, 0)) // large numbers are more than 1 apart
 }
 
 // above is the least bound that leaves out v.
