@@ -63,8 +63,14 @@ func (t *trial) finish(s scene, from operand.Finishing) {
 	if s.n > 2 {
 		c.Signal, c.Variance, c.Norm, c.Count = list(8), list(8), list(8), list(8)
 	}
+	if s.n%3 > 0 {
+		c.Own = list(4)
+	}
+	if s.n%3 > 1 {
+		from.Common, c.Common = input(t, randomValues(operand.SumTerms*s.n*trialBins, t.ExpFloat64)), list(4)
+	}
 	Finish(t.q, from, c)
-	expect[float32](t, c.Intensity, c.Sigma)
+	expect[float32](t, c.Intensity, c.Sigma, c.Own, c.Common)
 	expect[float64](t, c.Signal, c.Variance, c.Norm, c.Count)
 }
 

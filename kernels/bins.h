@@ -14,9 +14,3 @@ struct Cell {
 	DEVICE i64 spread(int term) const { return (bin * SPREAD_TERMS + term) * n + frame; }
 	DEVICE i64 window(int term) const { return (bin * WINDOW_TERMS + term) * n + frame; }
 };
-
-struct Curves {
-	float *intensity, *sigma;
-	double *signal, *variance, *norm, *count;
-	i64 n, bins;
-};

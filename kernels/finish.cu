@@ -1,9 +1,10 @@
 #include "bins.h"
+#include "curves.h"
 
 constexpr int FINISH_BINS = 8;
 
 struct Finishing {
-	const double *sums, *spread, *windows, *quanta;
+	const double *sums, *spread, *windows, *common, *quanta;
 	double floor, factor;
 };
 
@@ -33,6 +34,13 @@ KERNEL(finish, FinishArgs, THREADS) {
 	}
 	i64 i = c.frame * a.to.bins + c.bin;
 	a.to.intensity[i] = float(intensity), a.to.sigma[i] = float(sigma);
+	double common = f.common ? f.factor * f.common[c.sum(SUM_VARIANCE)] : 0;
+	if (a.to.own) {
+		a.to.own[i] = float(squareRoot(greater(variance - common, 0.0)) / norm);
+	}
+	if (a.to.common) {
+		a.to.common[i] = float(squareRoot(common) / norm);
+	}
 	if (a.to.signal) {
 		a.to.signal[i] = signal, a.to.variance[i] = variance, a.to.norm[i] = norm, a.to.count[i] = f.sums[c.sum(SUM_COUNT)];
 	}

@@ -37,7 +37,7 @@ func (a *finishArgs) twin(c cell) {
 	if a.from.Quanta.Size > 0 {
 		floor *= float64s(a.from.Quanta)[c.frame]
 	}
-	variance *= a.from.Factor
+	variance = float64(variance * a.from.Factor)
 	intensity, sigma := math.NaN(), math.NaN()
 	if norm > 0 {
 		intensity = signal / norm
@@ -49,6 +49,16 @@ func (a *finishArgs) twin(c cell) {
 	}
 	to, i := &a.to, c.frame*a.to.Bins+c.bin
 	float32s(to.Intensity)[i], float32s(to.Sigma)[i] = float32(intensity), float32(sigma)
+	var common float64
+	if a.from.Common.Size > 0 {
+		common = float64(a.from.Factor * float64s(a.from.Common)[c.sum(operand.SumVariance)])
+	}
+	if to.Own.Size > 0 {
+		float32s(to.Own)[i] = float32(math.Sqrt(greater(variance-common, 0)) / norm)
+	}
+	if to.Common.Size > 0 {
+		float32s(to.Common)[i] = float32(math.Sqrt(common) / norm)
+	}
 	if to.Signal.Size > 0 {
 		float64s(to.Signal)[i], float64s(to.Variance)[i], float64s(to.Norm)[i] = signal, variance, norm
 		float64s(to.Count)[i] = sums[c.sum(operand.SumCount)]

@@ -55,3 +55,12 @@ func float64s(b device.Buffer) []float64 { return device.Elements[float64](b) }
 func float32s(b device.Buffer) []float32 { return device.Elements[float32](b) }
 func uint32s(b device.Buffer) []uint32   { return device.Elements[uint32](b) }
 func int64s(b device.Buffer) []int64     { return device.Elements[int64](b) }
+
+// perItem runs a kernel that has a thread for each of n items, or on the CPU its twin.
+func perItem(q device.Queue, name string, n int64, args any, twin func()) {
+	if q.Host() {
+		twin()
+		return
+	}
+	launch(q, name, threadPer(n, 1), args)
+}

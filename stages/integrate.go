@@ -2,7 +2,6 @@ package stages
 
 import (
 	"jobrunner/internal/binning"
-	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/geometry"
 	"jobrunner/internal/spec"
@@ -112,6 +111,7 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		return nil, s.place.blame(err)
 	}
 	out := frames.PerRecord(flow.Curves, curveColumns(int64(matrix.Bins()), s.sums)...)
+	out.Columns = append(out.Columns, commonOf(frames, out.Columns[0])...)
 	out.Axes = []flow.Axis{{Name: "radial", Unit: string(s.options.Unit), Values: matrix.Radial}}
 	if matrix.Azimuth != nil {
 		out.Axes = append(out.Axes, flow.Axis{Name: "azimuth", Unit: "deg", Values: matrix.Azimuth})
@@ -123,14 +123,4 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 			return s.start(m, shape, frames, out, matrix, cuts), flow.Shape{Records: shape.Records}
 		},
 	}, nil
-}
-
-func curveColumns(bins int64, sums bool) []flow.Column {
-	columns := []flow.Column{{Name: "intensity", Type: dtype.Float32, Length: bins}, {Name: "sigma", Type: dtype.Float32, Length: bins}}
-	if sums {
-		for _, name := range []string{"sum_signal", "sum_variance", "sum_normalization", "count"} {
-			columns = append(columns, flow.Column{Name: name, Type: dtype.Float64, Length: bins})
-		}
-	}
-	return columns
 }

@@ -20,7 +20,7 @@ type integration struct {
 	curves        flow.Block
 	windows       device.Buffer
 	spread, trial device.Buffer
-	cuts          device.Buffer
+	cuts, common  device.Buffer
 	quanta        flow.Mirror
 }
 
@@ -37,6 +37,9 @@ func (s *integrate) start(m flow.Memory, shape flow.Shape, frames, out *flow.Des
 			r.trial = m.Scratch(operand.SumTerms * termBytes)
 		}
 	}
+	if has(frames, commonColumn) {
+		r.common = m.Scratch(8 * operand.SumTerms * shape.Records * int64(matrix.Bins()))
+	}
 	if frames.Pixels.Quantum != nil {
 		r.quanta = m.Mirror(8 * shape.Records)
 	}
@@ -49,6 +52,7 @@ func (r *integration) Push(w flow.Work, in []flow.Block) flow.Block {
 		b.Floor = 1
 	}
 	kernels.BinSums(w, b)
+	r.sumCommon(w, b, in[0])
 	if in[0].Y1 < r.frames.Height {
 		return flow.Block{}
 	}
@@ -57,9 +61,20 @@ func (r *integration) Push(w flow.Work, in []flow.Block) flow.Block {
 		b.Windows = r.windows
 		r.refine(w, b, &finishing)
 	}
+	if r.clipRounds > 0 {
+		r.sumCommon(w, b, in[0])
+	}
 	curves := r.curves.Holding(in[0].Box)
 	kernels.Finish(w, finishing, curvesOf(curves, b.Matrix.Bins))
 	return curves
+}
+
+// sumCommon sums the part of the variance that all frames share, if they have one.
+func (r *integration) sumCommon(w flow.Work, b operand.Binning, frames flow.Block) {
+	if r.common.Size > 0 {
+		b.Frames.Variance, b.Totals = frames.Columns[2], r.common
+		kernels.BinSums(w, b)
+	}
 }
 
 // refine sweeps the frames again, for clipping, azimuthal errors or a percentile.
@@ -90,7 +105,7 @@ func (r *integration) refine(w flow.Work, b operand.Binning, finishing *operand.
 func (s *integrate) countsErrors() bool { return s.errors == poisson || s.errors == poissonPyFAI }
 
 func (r *integration) finishing(w flow.Work, box flow.Box) operand.Finishing {
-	f := operand.Finishing{Factor: 1}
+	f := operand.Finishing{Factor: 1, Common: r.common}
 	if r.errors == noErrors {
 		f.Factor = math.NaN()
 	}
@@ -105,15 +120,6 @@ func (r *integration) finishing(w flow.Work, box flow.Box) operand.Finishing {
 		f.Quanta = r.quanta.Device
 	}
 	return f
-}
-
-// curvesOf presents a block with the columns of curveColumns to kernels.
-func curvesOf(b flow.Block, bins int64) operand.Curves {
-	c := operand.Curves{Intensity: b.Columns[0], Sigma: b.Columns[1], N: b.N, Bins: bins}
-	if len(b.Columns) >= 6 {
-		c.Signal, c.Variance, c.Norm, c.Count = b.Columns[2], b.Columns[3], b.Columns[4], b.Columns[5]
-	}
-	return c
 }
 
 // clipCuts tabulates, by a bin's count, the larger of the user's cut and Chauvenet's √(2 ln(N/√(2π))).

@@ -11,6 +11,7 @@ func Registry() spec.Registry {
 		maskSpec,
 		correctSpec,
 		integrateSpec,
+		mergeSpec,
 		frameStatsSpec,
 		writeSpec,
 	); err != nil {

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -25,6 +26,13 @@ func NewConstant[T any](values []T) *Constant {
 func KeyedConstant[T any](key string, values []T) *Constant {
 	bytes := dtype.Bytes(values)
 	return &Constant{Key: key, Size: int64(len(bytes)), Bytes: func() []byte { return bytes }}
+}
+
+var lateConstants atomic.Int64
+
+// LateConstant makes a constant, unlike any other, of bytes that an earlier pass or Prepare will give.
+func LateConstant(size int64, bytes func() []byte) *Constant {
+	return &Constant{Key: fmt.Sprint("late ", lateConstants.Add(1)), Size: size, Bytes: bytes}
 }
 
 // Values is the content of c, or nil if c is.

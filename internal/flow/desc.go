@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"jobrunner/internal/device"
 	"jobrunner/internal/dtype"
 )
 
@@ -27,7 +28,8 @@ func (k Kind) String() string {
 type Desc struct {
 	Kind    Kind
 	Records int64
-	// Columns are on the device. Frames have their pixels and then, perhaps, float64 variances.
+	// Columns are on the device. Frames have their pixels and then, perhaps, float64 variances
+	// and the part of these that all frames share.
 	Columns []Column
 	Labels  []Label
 	Axes    []Axis
@@ -51,7 +53,17 @@ type Column struct {
 	Length     int64 // 0 for a scalar
 	// NullUnless names an int64 column; where that is 0, this one is null. A scalar NaN is always null.
 	NullUnless string
+	// Power is that to which a factor on the signal enters: 1 for a sum or sigma, 2 for a variance.
+	Power int64
+	// Wanted, if set, keeps the column out of tables. Its buffer is empty unless a later stage's Plan calls Want.
+	Wanted *bool
 }
+
+// Hidden reports whether the column is only for later stages.
+func (c Column) Hidden() bool { return c.Wanted != nil }
+
+// Absent reports whether the column is hidden and nothing wants it. That is not known before Start.
+func (c Column) Absent() bool { return c.Hidden() && !*c.Wanted }
 
 // Bytes is the size of one record's values.
 func (c Column) Bytes() int64 { return max(c.Length, 1) * int64(c.Type.Size()) }
@@ -89,6 +101,23 @@ func (d *Desc) Column(name string) int {
 	return slices.IndexFunc(d.Columns, func(c Column) bool { return c.Name == name })
 }
 
+// Want has the stages above fill those of the named columns that are hidden.
+func (d *Desc) Want(names ...string) {
+	for _, c := range d.Columns {
+		if c.Hidden() && slices.Contains(names, c.Name) {
+			*c.Wanted = true
+		}
+	}
+}
+
+// Loaded is the range of loaded records behind a record.
+func (d *Desc) Loaded(record int64) (first, end int64) {
+	if d.Origin == nil {
+		return record, record + 1
+	}
+	return d.Origin(record)
+}
+
 // Label is the index of the named label, or -1.
 func (d *Desc) Label(name string) int {
 	return slices.IndexFunc(d.Labels, func(l Label) bool { return l.Name == name })
@@ -104,9 +133,11 @@ func (d *Desc) FrameNumber(record int64) int64 {
 
 // Scratch takes memory for this many whole records of every column.
 func (d *Desc) Scratch(m Memory, records int64) Block {
-	var b Block
-	for _, c := range d.Columns {
-		b.Columns = append(b.Columns, m.Scratch(records*c.Bytes()))
+	b := Block{Columns: make([]device.Buffer, len(d.Columns))}
+	for i, c := range d.Columns {
+		if !c.Absent() {
+			b.Columns[i] = m.Scratch(records * c.Bytes())
+		}
 	}
 	return b
 }

@@ -51,7 +51,10 @@ type Binning struct {
 type Curves struct {
 	Intensity, Sigma              device.Buffer // float32
 	Signal, Variance, Norm, Count device.Buffer // float64
-	N, Bins                       int64
+	// These are float32, and each may be empty. Own is the sigma of the noise that is the curve's alone, with no floor,
+	// and Common that of the noise which all the curves share, such as a reference's.
+	Own, Common device.Buffer
+	N, Bins     int64
 }
 
 // Finishing says how sums become curves. Each buffer may be empty.
@@ -61,6 +64,8 @@ type Finishing struct {
 	Spread device.Buffer
 	// Windows, if given, holds in WindowHi a percentile that replaces the mean.
 	Windows device.Buffer
+	// Common, if given, is sums whose variance is the part that all frames share.
+	Common device.Buffer
 	// Quanta has a float64 for each frame, by which Floor is multiplied.
 	Quanta device.Buffer
 	Floor  float64 // the least variance from which sigma is formed

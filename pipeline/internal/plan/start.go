@@ -27,8 +27,11 @@ func (p *Pass) Start(layout Layout, arena *Arena) *Started {
 	}
 	for _, sink := range p.Sinks {
 		if v := sink.From; s.Results[v] == nil {
-			for _, column := range v.Step.Out.Columns {
-				s.Results[v] = append(s.Results[v], arena.pinned(shapes[v].Records*column.Bytes()))
+			s.Results[v] = make([][]byte, len(v.Step.Out.Columns))
+			for i, column := range v.Step.Out.Columns {
+				if !column.Hidden() {
+					s.Results[v][i] = arena.pinned(shapes[v].Records * column.Bytes())
+				}
 			}
 		}
 	}

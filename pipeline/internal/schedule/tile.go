@@ -176,6 +176,9 @@ func (t *tile) step(v *plan.Vertex, give func() flow.Block) {
 	var total int64
 	t.begin()
 	for i, column := range v.Step.Out.Columns {
+		if column.Hidden() {
+			continue
+		}
 		bytes := block.N * column.Bytes()
 		t.Download(pinned[i][:bytes], block.Columns[i].Slice(0, bytes))
 		total += bytes

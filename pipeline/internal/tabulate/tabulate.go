@@ -39,8 +39,10 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 	for _, axis := range desc.Axes {
 		add(table.AxisField(axis.Name, axis.Unit), constant(table.ConstantAxis(axis.Values)))
 	}
-	for i := range desc.Columns {
-		add(column(desc, i))
+	for i, c := range desc.Columns {
+		if !c.Hidden() {
+			add(column(desc, i))
+		}
 	}
 	r.Schema = arrow.NewSchema(fields, nil)
 	for _, field := range fields {
@@ -77,7 +79,9 @@ func dataBytes(a arrow.Array) int64 {
 func RowBytes(desc *flow.Desc) int64 {
 	bytes := 8 * int64(len(desc.Labels))
 	for _, c := range desc.Columns {
-		bytes += c.Bytes()
+		if !c.Hidden() {
+			bytes += c.Bytes()
+		}
 	}
 	return bytes
 }

@@ -1,0 +1,51 @@
+package stages
+
+import (
+	"jobrunner/internal/device"
+	"jobrunner/internal/flow"
+	"jobrunner/internal/operand"
+)
+
+// totalsLayout places the totals of some records' pixels or bins in one buffer.
+type totalsLayout struct {
+	length         int64
+	stated, common bool
+}
+
+// totalsOf is for records whose noise has been asked for, or cannot be any more.
+func totalsOf(d *flow.Desc) totalsLayout {
+	l := totalsLayout{length: d.Columns[0].Length, stated: true, common: has(d, commonColumn)}
+	if d.Kind == flow.Frames {
+		l.length, l.stated = int64(d.Height)*int64(d.Width), false
+	}
+	return l
+}
+
+func (l totalsLayout) bytes() int64 {
+	planes := int64(3)
+	for _, present := range []bool{l.stated, l.common} {
+		if present {
+			planes++
+		}
+	}
+	return 8 * l.length * planes
+}
+
+// in cuts a buffer into the totals. An empty one gives none.
+func (l totalsLayout) in(buffer device.Buffer) operand.Totals {
+	next := func(present bool) (plane device.Buffer) {
+		if present && buffer.Size > 0 {
+			plane, buffer = buffer.Slice(0, 8*l.length), buffer.From(8*l.length)
+		}
+		return plane
+	}
+	return operand.Totals{Value: next(true), Count: next(true), Own: next(true), Stated: next(l.stated), Common: next(l.common)}
+}
+
+// finisher is a Run with a result for the whole job.
+type finisher struct {
+	flow.PushFunc
+	finish func(flow.Work) flow.Block
+}
+
+func (f finisher) Finish(w flow.Work) flow.Block { return f.finish(w) }
