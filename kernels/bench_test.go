@@ -3,7 +3,9 @@ package kernels
 import (
 	"math"
 	"math/rand/v2"
+	"syscall"
 	"testing"
+	"time"
 
 	"jobrunner/internal/binning"
 	"jobrunner/internal/device"
@@ -73,13 +75,23 @@ func (w workload) measure(b *testing.B, banded bool, start func(device.Queue, *o
 	}
 	sweep, height := w.binning(b)
 	kernel, f := start(q, &sweep), &sweep.Frames
+	before := processorTime(b)
 	for b.Loop() {
 		for f.Y0 = 0; f.Y0 == 0 || banded && f.Y0 < height; f.Y0 += bandRows {
 			f.Y1 = min(f.Y0+bandRows, height)
 			kernel()
 		}
 	}
-	b.ReportMetric(b.Elapsed().Seconds()*1e3/float64(b.N)/float64(w.frames), "ms/frame")
+	b.ReportMetric((processorTime(b)-before).Seconds()*1e3/float64(b.N)/float64(w.frames), "cpu-ms/frame")
+}
+
+// processorTime, unlike the time on the clock, hardly depends on what else the machine is doing.
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func BenchmarkBinSums(b *testing.B) {
@@ -134,7 +146,7 @@ func BenchmarkFrameStats(b *testing.B) {
 }
 
 // measureCells times a kernel that works on each bin of a cake's sums.
-func measureCells(b *testing.B, start func(q device.Queue, sweep operand.Binning, cells int64) func()) {
+func measureCells(b *testing.B, start func(q device.Queue, sweep operand.Binning, n int64) func()) {
 	eigerCake.measure(b, false, func(q device.Queue, sweep *operand.Binning) func() {
 		sweep.Totals = onHost(randomValues(sweep.Totals.Size/8, rand.Float64))
 		return start(q, *sweep, sweep.Frames.N*sweep.Matrix.Bins)
@@ -142,16 +154,16 @@ func measureCells(b *testing.B, start func(q device.Queue, sweep operand.Binning
 }
 
 func BenchmarkFinishCake(b *testing.B) {
-	measureCells(b, func(q device.Queue, sweep operand.Binning, cells int64) func() {
-		to := operand.Curves{Intensity: zeros(cells / 2), Sigma: zeros(cells / 2), N: sweep.Frames.N, Bins: sweep.Matrix.Bins}
+	measureCells(b, func(q device.Queue, sweep operand.Binning, n int64) func() {
+		to := operand.Curves{Intensity: zeros(n / 2), Sigma: zeros(n / 2), N: sweep.Frames.N, Bins: sweep.Matrix.Bins}
 		return func() { Finish(q, operand.Finishing{Sums: sweep.Totals, Floor: 1, Factor: 1}, to) }
 	})
 }
 
 func BenchmarkWindowStepsOfCake(b *testing.B) {
-	measureCells(b, func(q device.Queue, sweep operand.Binning, cells int64) func() {
-		sweep.Windows = zeros(operand.WindowTerms * cells)
-		spread, cuts := onHost(randomValues(operand.SpreadTerms*cells, rand.Float64)), onHost([]float64{3})
+	measureCells(b, func(q device.Queue, sweep operand.Binning, n int64) func() {
+		sweep.Windows = zeros(operand.WindowTerms * n)
+		spread, cuts := onHost(randomValues(operand.SpreadTerms*n, rand.Float64)), onHost([]float64{3})
 		return func() {
 			OpenWindows(q, sweep)
 			CentreWindows(q, sweep)

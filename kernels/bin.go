@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"iter"
 	"math"
 
 	"jobrunner/internal/binning"
@@ -18,6 +19,19 @@ func (c cell) at(term, terms int64) int64 { return (c.bin*terms+term)*c.n + c.fr
 func (c cell) sum(term int64) int64       { return c.at(term, operand.SumTerms) }
 func (c cell) spread(term int64) int64    { return c.at(term, operand.SpreadTerms) }
 func (c cell) window(term int64) int64    { return c.at(term, operand.WindowTerms) }
+
+// cells yields every cell, in the order of memory.
+func cells(bins, n int64) iter.Seq[cell] {
+	return func(yield func(cell) bool) {
+		for bin := range bins {
+			for frame := range n {
+				if !yield(cell{bin, frame, n}) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // BinSums adds up signal, variance, normalisation and weight over each bin's valid pixels, within its window if it has one.
 //

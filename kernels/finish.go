@@ -21,46 +21,47 @@ func Finish(q device.Queue, from operand.Finishing, to operand.Curves) {
 		launch(q, "finish", blockPer(ceilDiv(to.Bins, finishBins), ceilDiv(to.N, blockThreads/finishBins)), a)
 		return
 	}
-	for bin := range to.Bins {
-		for frame := range to.N {
-			a.twin(cell{bin, frame, to.N})
-		}
-	}
+	a.twin()
 }
 
-func (a *finishArgs) twin(c cell) {
-	sums, floor := float64s(a.from.Sums), a.from.Floor
-	signal, variance, norm := sums[c.sum(operand.SumSignal)], sums[c.sum(operand.SumVariance)], sums[c.sum(operand.SumNorm)]
-	if a.from.Spread.Size > 0 {
-		variance = float64s(a.from.Spread)[c.spread(operand.SpreadSquares)]
-	}
-	if a.from.Quanta.Size > 0 {
-		floor *= float64s(a.from.Quanta)[c.frame]
-	}
-	variance = float64(variance * a.from.Factor)
-	intensity, sigma := math.NaN(), math.NaN()
-	if norm > 0 {
-		intensity = signal / norm
-		if a.from.Windows.Size > 0 {
-			intensity = float64s(a.from.Windows)[c.window(operand.WindowHi)] + 0 // which turns -0 into 0
-			signal = intensity * norm
+func (a *finishArgs) twin() {
+	from, to := &a.from, &a.to
+	sums, spread, windows, quanta := float64s(from.Sums), float64s(from.Spread), float64s(from.Windows), float64s(from.Quanta)
+	commonSums := float64s(from.Common)
+	intensities, sigmas, ownSigmas, commonSigmas := float32s(to.Intensity), float32s(to.Sigma), float32s(to.Own), float32s(to.Common)
+	signals, variances, norms, counts := float64s(to.Signal), float64s(to.Variance), float64s(to.Norm), float64s(to.Count)
+	for c := range cells(to.Bins, to.N) {
+		signal, variance, norm, floor := sums[c.sum(operand.SumSignal)], sums[c.sum(operand.SumVariance)], sums[c.sum(operand.SumNorm)], from.Floor
+		if spread != nil {
+			variance = spread[c.spread(operand.SpreadSquares)]
 		}
-		sigma = math.Sqrt(greater(variance, floor)) / norm
-	}
-	to, i := &a.to, c.frame*a.to.Bins+c.bin
-	float32s(to.Intensity)[i], float32s(to.Sigma)[i] = float32(intensity), float32(sigma)
-	var common float64
-	if a.from.Common.Size > 0 {
-		common = float64(a.from.Factor * float64s(a.from.Common)[c.sum(operand.SumVariance)])
-	}
-	if to.Own.Size > 0 {
-		float32s(to.Own)[i] = float32(math.Sqrt(greater(variance-common, 0)) / norm)
-	}
-	if to.Common.Size > 0 {
-		float32s(to.Common)[i] = float32(math.Sqrt(common) / norm)
-	}
-	if to.Signal.Size > 0 {
-		float64s(to.Signal)[i], float64s(to.Variance)[i], float64s(to.Norm)[i] = signal, variance, norm
-		float64s(to.Count)[i] = sums[c.sum(operand.SumCount)]
+		if quanta != nil {
+			floor *= quanta[c.frame]
+		}
+		variance = float64(variance * from.Factor)
+		intensity, sigma := math.NaN(), math.NaN()
+		if norm > 0 {
+			intensity = signal / norm
+			if windows != nil {
+				intensity = windows[c.window(operand.WindowHi)] + 0 // which turns -0 into 0
+				signal = intensity * norm
+			}
+			sigma = math.Sqrt(greater(variance, floor)) / norm
+		}
+		i := c.frame*to.Bins + c.bin
+		intensities[i], sigmas[i] = float32(intensity), float32(sigma)
+		var common float64
+		if commonSums != nil {
+			common = float64(from.Factor * commonSums[c.sum(operand.SumVariance)])
+		}
+		if ownSigmas != nil {
+			ownSigmas[i] = float32(math.Sqrt(greater(variance-common, 0)) / norm)
+		}
+		if commonSigmas != nil {
+			commonSigmas[i] = float32(math.Sqrt(common) / norm)
+		}
+		if signals != nil {
+			signals[i], variances[i], norms[i], counts[i] = signal, variance, norm, sums[c.sum(operand.SumCount)]
+		}
 	}
 }

@@ -22,8 +22,9 @@ func (a *windowArgs) eachCell(q device.Queue, name string, twin func(c cell, win
 		launch(q, name, threadPer(a.bins*a.n, 1), *a)
 		return
 	}
-	for i := range a.bins * a.n {
-		twin(cell{i / a.n, i % a.n, a.n}, float64s(a.windows), float64s(a.sums))
+	windows, sums := float64s(a.windows), float64s(a.sums)
+	for c := range cells(a.bins, a.n) {
+		twin(c, windows, sums)
 	}
 }
 
@@ -53,15 +54,16 @@ func ClipWindows(q device.Queue, b operand.Binning, spread, cuts device.Buffer, 
 	if counted {
 		a.fraction = 1
 	}
+	spreads, cutByCount := float64s(spread), float64s(cuts)
 	a.eachCell(q, "window_clip", func(c cell, windows, sums []float64) {
-		variance := float64s(spread)[c.spread(operand.SpreadSquares)]
+		variance := spreads[c.spread(operand.SpreadSquares)]
 		if counted {
 			variance = sums[c.sum(operand.SumVariance)]
 		}
-		cut := float64s(cuts)[min(int64(sums[c.sum(operand.SumCount)]+0.5), a.count-1)]
+		cut := cutByCount[min(int64(sums[c.sum(operand.SumCount)]+0.5), a.count-1)]
 		centre, lo, hi := windows[c.window(operand.WindowCentre)], &windows[c.window(operand.WindowLo)], &windows[c.window(operand.WindowHi)]
 		// The last term keeps rounding from emptying a bin whose pixels are all equal.
-		reach := float64(cut*math.Sqrt(variance/float64s(spread)[c.spread(operand.SpreadNorm)])) + float64(math.Abs(centre)*0x1p-40)
+		reach := float64(cut*math.Sqrt(variance/spreads[c.spread(operand.SpreadNorm)])) + float64(math.Abs(centre)*0x1p-40)
 		*lo, *hi = greater(*lo, centre-reach), lesser(*hi, centre+reach)
 	})
 }
@@ -74,13 +76,14 @@ func Percentile(q device.Queue, b operand.Binning, trial device.Buffer, fraction
 	OpenWindows(q, b)
 	a := windowArgsOf(&b)
 	a.other, a.fraction, b.Totals = trial, fraction, trial
+	trialSums := float64s(trial)
 	for a.count = 32; a.count >= 0; a.count-- {
 		if a.count < 32 {
 			BinSums(q, b)
 		}
 		a.eachCell(q, "window_bisect", func(c cell, windows, sums []float64) {
 			rank, bit := uint64(windows[c.window(operand.WindowCentre)]), uint64(1)<<a.count
-			below := float64s(trial)[c.sum(operand.SumNorm)]
+			below := trialSums[c.sum(operand.SumNorm)]
 			if enough := below > 0 && below >= fraction*sums[c.sum(operand.SumNorm)]; a.count < 32 && !enough {
 				rank += bit
 			}
