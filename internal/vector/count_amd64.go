@@ -21,7 +21,7 @@ func Census(f *operand.Frames, saturated operand.Range, counts []int64) (done in
 		return 0
 	}
 	validWords, saturatedWords := wordRuleOf(f.Valid, element), wordRuleOf(saturated, element)
-	for frame := range f.N {
+	for frame := f.N - 1; frame >= 0; frame-- { // the frames decoded last are the likeliest to be in the cache
 		var lanes censusLanes
 		pixels := f.Data.Bytes()[frame*f.Stride:][:done*int64(element.Size())]
 		if element.IsFloat() {
