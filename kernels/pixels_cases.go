@@ -14,6 +14,7 @@ type scene struct {
 	element       dtype.Type
 	n             int64
 	valid         operand.Range
+	masked        bool
 	corrected     bool // by mask, dark and flat
 	withVariance  bool
 	height, width int64
@@ -35,6 +36,10 @@ func eachScene(kernel string, run func(*trial, scene)) {
 	add("pilatus", scene{element: dtype.Int32, n: 8, valid: operand.Range{Hi: math.MaxFloat64, Blank: math.NaN()}})
 	add("all valid", scene{element: dtype.Int32, n: 4, valid: all})
 	add("only a blank", scene{element: dtype.Uint32, n: 2, valid: operand.Range{Lo: all.Lo, Hi: all.Hi, Blank: 5}})
+	add("blank at the bottom", scene{element: dtype.Int16, n: 6, valid: operand.Range{Lo: all.Lo, Hi: all.Hi, Blank: math.MinInt16}})
+	add("blank at the top", scene{element: dtype.Uint8, n: 13, valid: operand.Range{Lo: 1, Hi: all.Hi, Blank: math.MaxUint8}})
+	add("masked", scene{element: dtype.Int8, n: 2, valid: operand.Range{Lo: -3.5, Hi: 100.5, Blank: 0.5}, masked: true})
+	add("unbounded", scene{element: dtype.Float32, n: 5, valid: operand.Range{Lo: math.Inf(-1), Hi: math.Inf(1), Blank: 0}, corrected: true})
 	add("none valid", scene{element: dtype.Uint16, n: 1, valid: operand.Range{Lo: -9, Hi: -1, Blank: math.NaN()}})
 	add("corrected", scene{element: dtype.Uint16, n: 9, valid: operand.Range{Hi: 65534, Blank: math.NaN()}, corrected: true})
 	add("averaged", scene{element: dtype.Float64, n: 2, valid: all, corrected: true, withVariance: true})
@@ -52,8 +57,10 @@ func (s scene) frames(t *trial) operand.Frames {
 	if s.withVariance {
 		f.Variance = input(t, randomValues(int64(len(stored)/8), func() float64 { return 9 * t.Float64() }))
 	}
-	if s.corrected {
+	if s.masked || s.corrected {
 		f.Mask = input(t, randomValues(pixels, func() uint8 { return uint8(t.IntN(11) / 10) }))
+	}
+	if s.corrected {
 		f.Dark = input(t, randomValues(pixels, func() float32 { return t.unruly(3) }))
 		f.Flat = input(t, randomValues(pixels, func() float32 { return t.unruly(2) }))
 	}
