@@ -33,6 +33,7 @@ type Job struct {
 	SourceOf func(path string) string
 	// Touch notes a raw file that the job reads or finds missing, so that a change to it runs the job again.
 	// Call it in Plan, before opening the file: only such files are listed in a table's metadata.
+	// A load stage may touch a folder that it searches; when that changes, the stage is asked whether it finds more.
 	Touch func(path string)
 	// Partial, called in Plan, notes in the tables' metadata what the input lacks and the user chose to do without.
 	Partial func(what string)

@@ -22,6 +22,7 @@ type Stamp struct {
 	Size    int64 `json:"size,omitempty"`
 	Time    int64 `json:"-"` // of the last change, in nanoseconds since 1970
 	Missing bool  `json:"-"`
+	Folder  bool  `json:"-"`
 }
 
 // File is a file as a job found it.
@@ -40,7 +41,7 @@ func Stat(path string) Stamp {
 	case err != nil:
 		return Stamp{Missing: true}
 	case info.IsDir():
-		return Stamp{Time: info.ModTime().UnixNano()} // a folder's size depends on the file system
+		return Stamp{Time: info.ModTime().UnixNano(), Folder: true} // a folder's size depends on the file system
 	default:
 		return Stamp{Size: info.Size(), Time: info.ModTime().UnixNano()}
 	}

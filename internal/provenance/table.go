@@ -72,7 +72,7 @@ type Table struct {
 
 // Attach gives schema the provenance as metadata, less all that depends on when and where the job ran.
 func (t Table) Attach(schema *arrow.Schema) (*arrow.Schema, error) {
-	files := slices.DeleteFunc(slices.Clone(t.Files), func(f File) bool { return f.Missing })
+	files := slices.DeleteFunc(slices.Clone(t.Files), func(f File) bool { return f.Missing || f.Folder })
 	for i, f := range files {
 		if f.Entry != "" {
 			files[i].Size = 0 // it grows with other entries

@@ -56,7 +56,9 @@ func (e *evidence) note(p *product, s sighting, listed bool) func() provenance.F
 	if e.seen[s] == nil {
 		e.seen[s] = sync.OnceValue(func() provenance.File {
 			file := provenance.File{Source: pipefile.Source(p.origin.Root, s.path), Stamp: provenance.Stat(s.path), Entry: s.entry}
-			file.Sample, _ = s.sample() // the load stage will say what is wrong with the file
+			if !file.Folder {
+				file.Sample, _ = s.sample() // the load stage will say what is wrong with the file
+			}
 			return file
 		})
 	}
@@ -110,7 +112,7 @@ func (e *evidence) verify() error {
 	var changed []string
 	for s, found := range seen {
 		file, now := found(), provenance.Stat(s.path)
-		if now != file.Stamp && (s.entry == "" || file.Fate(now, s.sample) != provenance.Shifted) {
+		if now != file.Stamp && !file.Folder && (s.entry == "" || file.Fate(now, s.sample) != provenance.Shifted) {
 			changed = append(changed, file.Source)
 		}
 	}

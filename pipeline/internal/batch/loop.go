@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -18,43 +17,6 @@ import (
 	"jobrunner/pipeline/internal/plan"
 	"jobrunner/pipeline/internal/schedule"
 )
-
-// maxInFlight is reached only when many short jobs wait for their syncs, which then overlap.
-const maxInFlight = 64
-
-// lookAhead is how many jobs may be planned and not yet begun. Each holds its files open and its set-up in memory.
-func (r *Runner) lookAhead() int { return min(max(2, r.machine.Threads/2), 8) }
-
-// place is a job's place in the queue. Jobs are planned side by side, but are admitted and begin in order.
-type place struct {
-	turn  <-chan struct{} // closed when the job before has been admitted
-	pass  func()          // gives the turn to the job after
-	begun func()          // lets another job be planned
-}
-
-// queue calls do for 0 to count-1, each in its own goroutine, until ctx ends.
-func (r *Runner) queue(ctx context.Context, count int, do func(i int, p place)) {
-	var group sync.WaitGroup
-	inFlight, ahead, turn := make(chan struct{}, maxInFlight), make(chan struct{}, r.lookAhead()), make(chan struct{})
-	close(turn)
-	for i := range count {
-		inFlight <- struct{}{}
-		if ahead <- struct{}{}; ctx.Err() != nil {
-			break
-		}
-		next := make(chan struct{})
-		p := place{turn, sync.OnceFunc(func() { close(next) }), sync.OnceFunc(func() { <-ahead })}
-		group.Go(func() {
-			do(i, p)
-			<-p.turn
-			p.pass()
-			p.begun()
-			<-inFlight
-		})
-		turn = next
-	}
-	group.Wait()
-}
 
 // loop runs the jobs that are due. An error means that none could be.
 func (n *run) loop(ctx context.Context) error {

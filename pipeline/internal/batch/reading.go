@@ -35,6 +35,13 @@ func (r *reading) build(nodes []plan.Node, account *flow.Account, all []*product
 	return plan.Build(r.view(nodes, account, all), bound)
 }
 
+// probe plans a load stage only for what it touches.
+func (r *reading) probe(load plan.Node) (err error) {
+	defer survive(&err)
+	_, err = load.Stage.Plan(r.view(nil, &r.account, r.making), nil)
+	return err
+}
+
 // boundStage plans with a view of the job that is its own.
 type boundStage struct {
 	flow.Stage

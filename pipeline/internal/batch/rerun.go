@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/maruel/natural"
+
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
@@ -57,6 +59,7 @@ func Recall(path string, registry spec.Registry, options RerunOptions) (*Work, e
 			return nil, err
 		}
 	}
+	slices.SortStableFunc(w.jobs, func(a, b *job) int { return natural.Compare(a.name, b.name) })
 	return w, nil
 }
 
@@ -124,6 +127,9 @@ func (r *recall) locate(name string) (flow.File, error) {
 
 func (r *recall) compareInputs(p *product, files []provenance.File) {
 	for _, file := range files {
+		if file.Folder {
+			continue
+		}
 		path := provenance.Path(p.origin.Root, file.Source)
 		switch file.Fate(provenance.Stat(path), func() (string, error) { return p.sample(path, file.Entry) }) {
 		case provenance.Changed:

@@ -35,14 +35,14 @@ func TestARerunNeedsNeitherPipelineNorCalibration(t *testing.T) {
 	w.must(os.Rename(w.dir, moved))
 	w.dir = moved
 
-	if work := w.rerun("out", nil, "scan10 done", "scan2 done"); work.Warnings != nil {
+	if work := w.rerun("out", nil, "scan2 done", "scan10 done"); work.Warnings != nil {
 		t.Errorf("nothing has changed, but the warnings are %q", work.Warnings)
 	}
 	w.same(w.tables("again"), want)
 	w.same(w.files("again/_calibration"), w.files("out/_calibration"))
 	w.rerun("out/_runs/"+run, nil, "scan2 done", "scan10 done")
 	w.same(w.tables("again"), want)
-	w.rerun("out/curves", nil, "scan10 done", "scan2 done")
+	w.rerun("out/curves", nil, "scan2 done", "scan10 done")
 	w.holds("again/[a-z]*", "curves")
 	for _, file := range []string{"curves/scan2.parquet", "stats/scan2.csv"} {
 		w.rerun("out/"+file, nil, "scan2 done")
@@ -60,7 +60,7 @@ func TestARerunOfWhatWasDisplaced(t *testing.T) {
 
 	w.rerun("out/_old/"+oneFile+"/curves/scan10.parquet", nil, "scan10 done")
 	w.same(w.files("again/curves"), map[string]string{"scan10.parquet": old["scan10.parquet"]})
-	w.rerun("out/_old/"+folder, nil, "scan10 done", "scan2 done")
+	w.rerun("out/_old/"+folder, nil, "scan2 done", "scan10 done")
 	w.same(w.tables("again"), w.tables("out/_old/"+folder))
 }
 
@@ -73,7 +73,7 @@ func TestARerunWithANewCalibration(t *testing.T) {
 	w.mentions(err, "tga")
 
 	w.write("new.txt", "0.25")
-	w.rerun("out", []string{"tag.file=" + w.path("new.txt")}, "scan10 done", "scan2 done")
+	w.rerun("out", []string{"tag.file=" + w.path("new.txt")}, "scan2 done", "scan10 done")
 	w.column("again/curves/scan10.parquet", "tag", 1000.25, 1000.25)
 	w.same(w.files("again/stats"), w.files("out/stats"))
 }
@@ -90,7 +90,7 @@ func TestARerunWarnsOfWhatHasChanged(t *testing.T) {
 	w := finished(t)
 	w.write("raw/scan2.data", "8 9")
 	w.tagVersion = 2
-	warnings := strings.Join(w.rerun("out", nil, "scan10 done", "scan2 done").Warnings, "\n")
+	warnings := strings.Join(w.rerun("out", nil, "scan2 done", "scan10 done").Warnings, "\n")
 	if strings.Count(warnings, "\n") != 1 || !strings.Contains(warnings, "scan2.data has changed") || !strings.Contains(warnings, "version 1") {
 		t.Errorf("the warnings are %q", warnings)
 	}
@@ -110,10 +110,10 @@ func TestARerunFindsMovedRawDataByRoot(t *testing.T) {
 	w.must(os.Rename(w.path("raw"), w.path("restored")))
 	work, err := w.recall("out", batch.RerunOptions{})
 	w.must(err)
-	w.expectOf(work, 1, "scan10 incomplete", "scan2 incomplete")
+	w.expectOf(work, 1, "scan2 incomplete", "scan10 incomplete")
 	work, err = w.recall("out", batch.RerunOptions{Root: w.path("restored")})
 	w.must(err)
-	w.expectOf(work, 0, "scan10 done", "scan2 done")
+	w.expectOf(work, 0, "scan2 done", "scan10 done")
 	w.same(w.tables("again"), w.tables("out"))
 }
 

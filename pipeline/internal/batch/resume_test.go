@@ -207,6 +207,20 @@ func TestASeriesRunsAgainWhenItGrowsButNotWhenItShrinks(t *testing.T) {
 	w.column("out/stats/s.parquet", "value", 1, 2)
 }
 
+func TestAFolderThatAStageSearchesMattersOnlyForWhatItFinds(t *testing.T) {
+	w := newWorld(t)
+	w.write("raw/scan2.scan", "@scan2*.data")
+	w.with(func(w *world) {
+		w.happen = func(event, job string) { w.write("raw/"+event+job+".txt", "") }
+	}).expect(0, "scan2 done", "scan10 done")
+	w.write("raw/notes.txt", "")
+	w.restamp("raw", time.Hour, nil)
+	w.upToDate()
+	w.same(w.tables("out"), w.clean())
+	w.write("raw/scan2b.data", "5")
+	w.expect(0, "scan2 done: input arrived: scan2b.data", "scan10 up_to_date")
+}
+
 func TestAppendingAScanToAFileRunsNoOther(t *testing.T) {
 	w := newWorld(t)
 	w.edit("pipeline.yaml", "*.scan", "*.entries")

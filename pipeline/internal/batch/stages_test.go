@@ -19,7 +19,7 @@ import (
 )
 
 // registry has stages that need no kernel. A scan is a text file of words: a number is a record, @NAME takes in
-// a data file, #NAME renames the column, and [NAME] starts an entry. Files NAME_1.num, NAME_2.num are a series.
+// data files, #NAME renames the column, and [NAME] starts an entry. Files NAME_1.num, NAME_2.num are a series.
 func (w *world) registry() (r spec.Registry) {
 	table := []flow.Kind{flow.Table}
 	w.must(r.Register(
@@ -104,13 +104,22 @@ func (l load) words(job *flow.Job, path, entry string) (words []string, _ error)
 		return nil, flow.Incomplete{Cause: fmt.Errorf("%s is missing", job.SourceOf(path))}
 	}
 	for _, word := range strings.Fields(text) {
-		more := []string{word}
-		if name, ok := strings.CutPrefix(word, "@"); ok {
-			if more, err = l.words(job, filepath.Join(filepath.Dir(path), name), ""); err != nil {
+		if word[0] != '@' {
+			words = append(words, word)
+			continue
+		}
+		files := []string{filepath.Join(filepath.Dir(path), word[1:])}
+		if strings.Contains(word, "*") {
+			job.Touch(filepath.Dir(path))
+			files, _ = filepath.Glob(files[0])
+		}
+		for _, file := range files {
+			more, err := l.words(job, file, "")
+			if err != nil {
 				return nil, err
 			}
+			words = append(words, more...)
 		}
-		words = append(words, more...)
 	}
 	return words, nil
 }

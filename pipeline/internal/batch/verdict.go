@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"jobrunner/internal/flow"
-	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/outdir"
@@ -139,72 +137,4 @@ func (f *finding) compare(j *job, t *target, stamps stamps) {
 	default:
 		f.reason = "table file changed"
 	}
-}
-
-func (f *finding) compareInputs(j *job, stamps stamps) {
-	var sources [provenance.Changed + 1][]string
-	for i := range f.state.Files {
-		file := &f.state.Files[i]
-		path := provenance.Path(f.origin.Root, file.Source)
-		now := stamps.of(path)
-		switch fate := file.Fate(now, func() (string, error) { return f.sample(path, file.Entry) }); fate {
-		case provenance.Same:
-		case provenance.Shifted:
-			file.Stamp, f.refresh = now, true
-		default:
-			sources[fate] = append(sources[fate], file.Source)
-		}
-	}
-	switch arrived := append(sources[provenance.Appeared], f.newSources(j)...); {
-	case len(sources[provenance.Changed]) > 0:
-		f.reason, f.stale = "input changed: "+shortList(sources[provenance.Changed]), true
-	case len(arrived) > 0:
-		f.reason = "input arrived: " + shortList(slices.Compact(arrived))
-	case len(sources[provenance.Restamped]) > 0 && len(sources[provenance.Gone]) == 0:
-		// With files on tape the job could not run, and a stamp alone is no ground to give its tables up.
-		f.reason = "input changed (time stamp): " + shortList(sources[provenance.Restamped])
-	}
-}
-
-// newSources are the files of a series that were not matched before.
-func (f *finding) newSources(j *job) (added []string) {
-	old := f.state.Job.Sources
-	if len(j.input.Paths) == 1 && old[0] == j.source {
-		return nil
-	}
-	known := make(map[string]bool, len(old))
-	for _, source := range old {
-		known[source] = true
-	}
-	for _, path := range j.input.Paths {
-		if source := pipefile.Source(f.origin.Root, path); !known[source] {
-			added = append(added, source)
-		}
-	}
-	return added
-}
-
-func (p *product) fingerprinters() (stages []flow.Fingerprinter) {
-	for _, node := range p.nodes {
-		if stage, ok := node.Stage.(flow.Fingerprinter); ok {
-			stages = append(stages, stage)
-		}
-	}
-	return stages
-}
-
-// sample hashes a raw file's ends, or with an entry has the load stages fingerprint it.
-func (p *product) sample(path, entry string) (sample string, err error) {
-	if entry == "" {
-		return provenance.Sample(path)
-	}
-	defer survive(&err)
-	for _, stage := range p.fingerprinters() {
-		part, err := stage.Fingerprint(flow.Input{Paths: []string{path}, Entry: entry})
-		if err != nil {
-			return "", err
-		}
-		sample += part
-	}
-	return sample, nil
 }

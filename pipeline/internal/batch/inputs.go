@@ -1,0 +1,114 @@
+package batch
+
+import (
+	"slices"
+
+	"go.uber.org/zap"
+
+	"jobrunner/internal/flow"
+	"jobrunner/internal/pipefile"
+	"jobrunner/internal/provenance"
+)
+
+// compareInputs decides whether the raw files in the state make the table due.
+func (f *finding) compareInputs(j *job, stamps stamps) {
+	var sources [provenance.Changed + 1][]string
+	search := false
+	for i := range f.state.Files {
+		file := &f.state.Files[i]
+		path := provenance.Path(f.origin.Root, file.Source)
+		now := stamps.of(path)
+		if file.Folder {
+			if now != file.Stamp && now.Folder {
+				file.Stamp, f.refresh, search = now, true, true
+			}
+			continue
+		}
+		switch fate := file.Fate(now, func() (string, error) { return f.sample(path, file.Entry) }); fate {
+		case provenance.Same:
+		case provenance.Shifted:
+			file.Stamp, f.refresh = now, true
+		default:
+			sources[fate] = append(sources[fate], file.Source)
+		}
+	}
+	arrived := append(sources[provenance.Appeared], f.newSources(j)...)
+	if search {
+		arrived = append(arrived, f.search(j)...)
+	}
+	switch slices.Sort(arrived); {
+	case len(sources[provenance.Changed]) > 0:
+		f.reason, f.stale = "input changed: "+shortList(sources[provenance.Changed]), true
+	case len(arrived) > 0:
+		f.reason = "input arrived: " + shortList(slices.Compact(arrived))
+	case len(sources[provenance.Restamped]) > 0 && len(sources[provenance.Gone]) == 0:
+		// With files on tape the job could not run, and a stamp alone is no ground to give its tables up.
+		f.reason = "input changed (time stamp): " + shortList(sources[provenance.Restamped])
+	}
+}
+
+// newSources are the files of a series that were not matched before.
+func (f *finding) newSources(j *job) (added []string) {
+	old := f.state.Job.Sources
+	if len(j.input.Paths) == 1 && old[0] == j.source {
+		return nil
+	}
+	known := make(map[string]bool, len(old))
+	for _, source := range old {
+		known[source] = true
+	}
+	for _, path := range j.input.Paths {
+		if source := pipefile.Source(f.origin.Root, path); !known[source] {
+			added = append(added, source)
+		}
+	}
+	return added
+}
+
+// search has the load stages look through their folders again, and gives the files that are new to the job.
+// Other scans keep arriving in those folders, so a change to one says nothing by itself.
+func (f *finding) search(j *job) (added []string) {
+	a := (&survey{}).attempt(&verdict{job: j, findings: []finding{{product: f.product, reason: "search"}}}, flow.NewCache(0), zap.NewNop())
+	defer a.main.release()
+	for _, node := range f.nodes {
+		if len(node.From) == 0 {
+			_ = a.main.probe(node) // what it has touched counts, even if the rest is on tape
+		}
+	}
+	known := map[string]bool{}
+	for _, file := range f.state.Files {
+		known[file.Source] = true
+	}
+	files, _ := a.evidence.of(f.product, true)
+	for _, file := range files {
+		if !known[file.Source] && !file.Missing {
+			added = append(added, file.Source)
+		}
+	}
+	return added
+}
+
+func (p *product) fingerprinters() (stages []flow.Fingerprinter) {
+	for _, node := range p.nodes {
+		if stage, ok := node.Stage.(flow.Fingerprinter); ok {
+			stages = append(stages, stage)
+		}
+	}
+	return stages
+}
+
+// sample hashes a raw file's ends, or with an entry has the load stages fingerprint it.
+func (p *product) sample(path, entry string) (sample string, err error) {
+	if entry == "" {
+		return provenance.Sample(path)
+	}
+	defer survive(&err)
+	for _, stage := range p.fingerprinters() {
+		part, err := stage.Fingerprint(flow.Input{Paths: []string{path}, Entry: entry})
+		if err != nil {
+			return "", err
+		}
+		sample += part
+	}
+	return sample, nil
+}
