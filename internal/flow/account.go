@@ -40,6 +40,16 @@ func (a *Account) Reject(reason string, records int64) {
 	a.reject(reason, records)
 }
 
+// Pardon takes back the rejection of records that another branch has used.
+func (a *Account) Pardon(reason string, records int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.totals.Rejected -= records
+	if a.totals.Reasons = add(a.totals.Reasons, reason, -records); a.totals.Reasons[reason] == 0 {
+		delete(a.totals.Reasons, reason)
+	}
+}
+
 // RejectOnce notes one record by its number as loaded. If several branches reject it, the first reason stands.
 func (a *Account) RejectOnce(reason string, record int64) {
 	a.mu.Lock()

@@ -29,6 +29,17 @@ type Block struct {
 	Columns []device.Buffer
 	// Stride is the number of bytes from row Y0 of one frame to that of the next. Other records have no gaps.
 	Stride int64
+	// Fates is set for events.
+	Fates *Fates
+}
+
+// Fates is where the steps that share a block of events settle which were used. One that any of them takes is used;
+// the others are rejected for the reason that the first step gave.
+type Fates struct {
+	Account *Account // the load stage's, so that later passes count nothing again
+	// The first step sets these: a byte for each event, 0 or a reason's number counted from 1.
+	Verdicts device.Buffer
+	Reasons  []string
 }
 
 // Memory is where a step gets its buffers. All of them count against the budget.
@@ -39,6 +50,8 @@ type Memory interface {
 	Partials(bytes int64) device.Buffer
 	// State is zero when the pass starts, and all slots share it.
 	State(bytes int64) device.Buffer
+	// Stripes is State that only the CPU needs, in which its threads sum apart from each other. On a GPU it is empty.
+	Stripes(bytes int64) device.Buffer
 	// Mirror belongs to one tile. Its host side must not change between an upload and the end of the tile.
 	Mirror(bytes int64) Mirror
 	// Constant is the device's copy of c, or the empty buffer if c is nil.

@@ -36,6 +36,11 @@ type Desc struct {
 	// Origin gives the loaded records, from first up to end, behind a record. Nil means that they are the same.
 	Origin func(record int64) (first, end int64)
 
+	// Omit, if set, tells from a block's columns that its record i is left out of tables.
+	Omit func(columns [][]byte, i int64) bool
+	// Detail is what stages for events and histograms tell each other. The planner does not look at it.
+	Detail any
+
 	Height, Width int
 	Pixels        Pixels
 
@@ -46,7 +51,7 @@ type Desc struct {
 	Stage, Recipe string
 }
 
-// Column is a value, or a list of Length values, for each record.
+// Column is a value, or a list of Length values, for each record. One without a name is not written.
 type Column struct {
 	Name, Unit string
 	Type       dtype.Type

@@ -50,6 +50,9 @@ type Needs struct {
 	Rows        int  // bands start at multiples of this, besides BandRows
 	WholeFrames bool // no bands
 	Serial      bool // each row arrives in record order, because the step keeps State across records
+	// AtEnd says that the step gives its only block in Finish. Such a block may be large: the steps
+	// below take their memory once and not in each slot, and it is downloaded page by page.
+	AtEnd bool
 }
 
 // Run is a step at work in one slot. It keeps no state on the host from tile to tile.

@@ -51,6 +51,14 @@ func (a *Arena) Partials(bytes int64) device.Buffer {
 // State implements flow.Memory.
 func (a *Arena) State(bytes int64) device.Buffer { return a.take(a.Shared, &a.used.State, bytes) }
 
+// Stripes implements flow.Memory.
+func (a *Arena) Stripes(bytes int64) device.Buffer {
+	if !a.OnHost {
+		return device.Buffer{}
+	}
+	return a.State(bytes)
+}
+
 // Mirror implements flow.Memory.
 func (a *Arena) Mirror(bytes int64) flow.Mirror {
 	host := a.pinned(bytes)

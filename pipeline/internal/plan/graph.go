@@ -42,8 +42,11 @@ type Vertex struct {
 	Step *flow.Step
 	In   []*Vertex
 
-	pass int // the first in which it can run
+	pass  int  // the first in which it can run
+	below bool // a step that gives its block at the end feeds it
 }
+
+func (v *Vertex) atEnd() bool { return v.below || v.Step.Needs.AtEnd }
 
 // Sink is the host part of a step.
 type Sink struct {
@@ -131,6 +134,7 @@ func (b *builder) compute(id string, step *flow.Step, in []edge) (edge, error) {
 			return edge{}, fmt.Errorf("it works on the device, but %s gives records on the host; move it above that stage", e.desc.Stage)
 		}
 		v.In, v.pass = append(v.In, e.vertex), max(v.pass, e.vertex.pass)
+		v.below = v.below || e.vertex.atEnd()
 	}
 	if step.Earlier != nil {
 		earlier, err := b.compute(id, step.Earlier, in)

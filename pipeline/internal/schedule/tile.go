@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -169,22 +170,29 @@ func (t *tile) step(v *plan.Vertex, give func() flow.Block) {
 	block := give()
 	t.blocks[v] = block
 	t.end(v.ID, Compute, 0)
-	pinned := t.slot.started.Results[v]
-	if pinned == nil || block.N == 0 {
+	t.download(v, block.First)
+}
+
+// download fetches a page of the vertex's latest block, from the record first on.
+func (t *tile) download(v *plan.Vertex, first int64) {
+	page, block := t.slot.started.Results[v], t.blocks[v]
+	if page == nil || first >= block.End() {
 		return
 	}
+	box := block.Box
+	box.First, box.N = first, min(page.Records, block.End()-first)
 	var total int64
 	t.begin()
 	for i, column := range v.Step.Out.Columns {
 		if column.Hidden() {
 			continue
 		}
-		bytes := block.N * column.Bytes()
-		t.Download(pinned[i][:bytes], block.Columns[i].Slice(0, bytes))
+		bytes := box.N * column.Bytes()
+		t.Download(page.Columns[i][:bytes], block.Columns[i].Slice((first-block.First)*column.Bytes(), bytes))
 		total += bytes
 	}
 	t.end(v.ID, Download, total)
-	t.results[v] = block.Box
+	t.results[v] = box
 }
 
 // deliver writes the tile's results. The last tile then collects those that stand for the whole job.
@@ -205,12 +213,25 @@ func (t *tile) deliver() error {
 		if finisher, ok := run.(flow.Finisher); ok {
 			t.step(t.Vertices[i], func() flow.Block { return finisher.Finish(t) })
 			t.pushFrom(i)
-			if err := t.sync(); err != nil {
+			if err := t.writePages(); err != nil {
 				return err
 			}
-			if err := t.write(); err != nil {
-				return err
-			}
+		}
+	}
+	return nil
+}
+
+func (t *tile) writePages() error {
+	for more := true; more; more = len(t.results) > 0 {
+		if err := t.sync(); err != nil {
+			return err
+		}
+		pages := maps.Clone(t.results)
+		if err := t.write(); err != nil {
+			return err
+		}
+		for v, page := range pages {
+			t.download(v, page.End())
 		}
 	}
 	return nil
@@ -224,7 +245,10 @@ func (t *tile) write() error {
 			continue
 		}
 		start := time.Now()
-		record, bytes := sink.Rows.Record(box, t.slot.started.Results[sink.From])
+		record, bytes := sink.Rows.Record(box, t.slot.started.Results[sink.From].Columns)
+		if record == nil {
+			continue
+		}
 		err := t.hosts[i].write(record)
 		if record.Release(); err != nil {
 			return err

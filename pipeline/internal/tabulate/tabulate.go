@@ -19,14 +19,15 @@ import (
 // Rows makes the records of one description: job, source, its labels, the job's labels, axes and columns.
 type Rows struct {
 	Schema *arrow.Schema
+	desc   *flow.Desc
 	makers []maker
 }
 
-type maker func(box flow.Box, columns [][]byte) arrow.Array
+type maker func(box selection, columns [][]byte) arrow.Array
 
 // New fails if two columns would have one name.
 func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
-	r := &Rows{}
+	r := &Rows{desc: desc}
 	var fields []arrow.Field
 	add := func(field arrow.Field, m maker) { fields, r.makers = append(fields, field), append(r.makers, m) }
 	add(textField("job"), constant(table.ConstantText(job.Name)))
@@ -40,7 +41,7 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 		add(table.AxisField(axis.Name, axis.Unit), constant(table.ConstantAxis(axis.Values)))
 	}
 	for i, c := range desc.Columns {
-		if !c.Hidden() {
+		if !c.Hidden() && c.Name != "" {
 			add(column(desc, i))
 		}
 	}
@@ -54,7 +55,14 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 }
 
 // Record is the records in box, with the bytes of their columns, which it does not copy.
-func (r *Rows) Record(box flow.Box, columns [][]byte) (record arrow.Record, bytes int64) {
+// It is nil if all of them are omitted.
+func (r *Rows) Record(whole flow.Box, columns [][]byte) (record arrow.Record, bytes int64) {
+	box := selection{Box: whole}
+	if r.desc.Omit != nil {
+		if box, columns = sift(r.desc, whole, columns); box.N == 0 {
+			return nil, 0
+		}
+	}
 	arrays := make([]arrow.Array, len(r.makers))
 	for i, m := range r.makers {
 		arrays[i] = m(box, columns)
@@ -91,42 +99,42 @@ func textField(name string) arrow.Field {
 }
 
 func constant(c *table.Constant) maker {
-	return func(box flow.Box, _ [][]byte) arrow.Array { return c.Rows(int(box.N)) }
+	return func(box selection, _ [][]byte) arrow.Array { return c.Rows(int(box.N)) }
 }
 
 func label(l flow.Label) (arrow.Field, maker) {
 	switch {
 	case l.Int != nil:
-		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box flow.Box, _ [][]byte) arrow.Array {
+		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box selection, _ [][]byte) arrow.Array {
 			return table.Numbers(valuesOf(box, l.Int))
 		}
 	case l.Float != nil:
-		return nullable(table.NumberField(l.Name, dtype.Float64, l.Unit)), func(box flow.Box, _ [][]byte) arrow.Array {
+		return nullable(table.NumberField(l.Name, dtype.Float64, l.Unit)), func(box selection, _ [][]byte) arrow.Array {
 			values := valuesOf(box, l.Float)
 			return withNulls(table.Numbers(values), func(i int) bool { return math.IsNaN(values[i]) })
 		}
 	}
-	return textField(l.Name), func(box flow.Box, _ [][]byte) arrow.Array {
+	return textField(l.Name), func(box selection, _ [][]byte) arrow.Array {
 		builder := array.NewStringBuilder(memory.DefaultAllocator)
 		builder.AppendValues(valuesOf(box, l.Text), nil)
 		return builder.NewArray()
 	}
 }
 
-func valuesOf[T any](box flow.Box, value func(record int64) T) []T {
+func valuesOf[T any](box selection, value func(record int64) T) []T {
 	values := make([]T, box.N)
 	for i := range values {
-		values[i] = value(box.First + int64(i))
+		values[i] = value(box.record(i))
 	}
 	return values
 }
 
 func column(desc *flow.Desc, index int) (arrow.Field, maker) {
 	c := desc.Columns[index]
-	numbers := func(box flow.Box, columns [][]byte) arrow.Array {
+	numbers := func(box selection, columns [][]byte) arrow.Array {
 		return table.NumbersOf(c.Type, columns[index][:box.N*c.Bytes()])
 	}
-	lists := func(box flow.Box, columns [][]byte) arrow.Array {
+	lists := func(box selection, columns [][]byte) arrow.Array {
 		return table.Lists(numbers(box, columns), int(box.N))
 	}
 	scalar := table.NumberField(c.Name, c.Type, c.Unit)
@@ -136,12 +144,12 @@ func column(desc *flow.Desc, index int) (arrow.Field, maker) {
 	case c.Length > 0:
 		return table.ListField(c.Name, c.Type, c.Unit), lists
 	case c.NullUnless != "":
-		return nullable(scalar), func(box flow.Box, columns [][]byte) arrow.Array {
+		return nullable(scalar), func(box selection, columns [][]byte) arrow.Array {
 			counts := dtype.View[int64](columns[desc.Column(c.NullUnless)])
 			return withNulls(numbers(box, columns), func(i int) bool { return counts[i] == 0 })
 		}
 	case c.Type.IsFloat():
-		return nullable(scalar), func(box flow.Box, columns [][]byte) arrow.Array {
+		return nullable(scalar), func(box selection, columns [][]byte) arrow.Array {
 			values := make([]float64, box.N)
 			dtype.Convert(values, columns[index], c.Type)
 			return withNulls(numbers(box, columns), func(i int) bool { return math.IsNaN(values[i]) })
