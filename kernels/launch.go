@@ -26,6 +26,11 @@ func appendFields(fields []uint64, v reflect.Value) []uint64 {
 		return append(fields, uint64(v.Int()))
 	case v.CanFloat():
 		return append(fields, math.Float64bits(v.Float()))
+	case v.Kind() == reflect.Array:
+		for i := range v.Len() {
+			fields = appendFields(fields, v.Index(i))
+		}
+		return fields
 	}
 	for i := range v.NumField() {
 		fields = appendFields(fields, v.Field(i))

@@ -1,0 +1,113 @@
+package expr
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"jobrunner/internal/portable"
+)
+
+// Axis is the half-open bins between rising edges. A value's bin is the one that a binary search over Edges gives;
+// the rest only finds it sooner.
+type Axis struct {
+	Edges []float64
+	Log   bool
+
+	width float64
+	table []float64 // the edges and then, unless width is set, a guide
+}
+
+// Bins is the number of bins.
+func (a *Axis) Bins() int64 { return int64(len(a.Edges) - 1) }
+
+// LinearAxis has the edges of numpy.linspace.
+func LinearAxis(lo, hi float64, bins int) (*Axis, error) {
+	width, edges := (hi-lo)/float64(bins), make([]float64, bins+1)
+	for i := range edges {
+		edges[i] = float64(float64(i)*width) + lo
+	}
+	edges[bins] = hi
+	// A quotient is within one bin of the truth only if rounding moves an edge by far less than a bin.
+	if width > 0x1p-48*max(-lo, hi) && width > 1e-300 && width < math.MaxFloat64 {
+		return &Axis{Edges: edges, width: width, table: edges}, nil
+	}
+	return GivenAxis(edges)
+}
+
+// LogAxis has edges in a constant ratio. They start above 0.
+func LogAxis(lo, hi float64, bins int) (*Axis, error) {
+	edges := make([]float64, bins+1)
+	for i := range edges {
+		edges[i] = tidy(lo * portable.Pow(hi/lo, float64(i)/float64(bins)))
+	}
+	edges[0], edges[bins] = lo, hi
+	axis, err := GivenAxis(edges)
+	if err == nil {
+		axis.Log = true
+	}
+	return axis, err
+}
+
+// tidy gives 100 for 100.00000000000003, so that a whole number lies in the bin that it starts.
+func tidy(edge float64) float64 {
+	short, err := strconv.ParseFloat(strconv.FormatFloat(edge, 'e', 9, 64), 64)
+	if err == nil && math.Abs(short-edge) <= 0x1p-48*edge {
+		return short
+	}
+	return edge
+}
+
+// GivenAxis takes two or more edges.
+func GivenAxis(edges []float64) (*Axis, error) {
+	for i := range len(edges) - 1 {
+		if width := edges[i+1] - edges[i]; !(width > 0 && width <= math.MaxFloat64) {
+			return nil, errors.New("each edge must be finite and above the one before; widen the range, or use fewer bins")
+		}
+	}
+	table := slices.Concat(edges, guideTo(edges))
+	return &Axis{Edges: table[:len(edges):len(edges)], table: table}, nil
+}
+
+// Guide leads from the bits of a value, which grow as its logarithm does, to its bin or one not far before it.
+type Guide struct {
+	lo, offset float64
+	first      uint64
+	shift      uint
+	cells      []float64
+}
+
+const maxGuideBits = 20
+
+// GuideOf reads the guide that follows these many edges in a program's tables.
+func GuideOf(tables []float64, edges int) Guide {
+	offset := tables[edges]
+	return Guide{lo: tables[0], offset: offset, first: math.Float64bits(offset), shift: uint(tables[edges+1]), cells: tables[edges+2:]}
+}
+
+func (g *Guide) cell(x float64) uint64 {
+	return (math.Float64bits(x-g.lo+g.offset) - g.first) >> (g.shift & 63)
+}
+
+// Start is at most the bin of x, which must lie within the edges.
+func (g *Guide) Start(x float64) int { return int(g.cells[g.cell(x)]) }
+
+func guideTo(edges []float64) []float64 {
+	lo, hi := edges[0], edges[len(edges)-1]
+	g := Guide{lo: lo, offset: lo}
+	if lo <= 0 {
+		g.offset = hi - lo // all values then have one exponent, so that cells are equally wide
+	}
+	g.first = math.Float64bits(g.offset)
+	g.shift = uint(max(0, bits.Len64(g.cell(hi))-min(bits.Len(uint(len(edges)))+2, maxGuideBits)))
+	guide, bin := []float64{g.offset, float64(g.shift)}, 0
+	for cell := range g.cell(hi) + 1 {
+		for g.cell(edges[bin+1]) < cell {
+			bin++
+		}
+		guide = append(guide, float64(bin))
+	}
+	return guide
+}

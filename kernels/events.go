@@ -1,0 +1,214 @@
+package kernels
+
+import (
+	"math"
+
+	"jobrunner/internal/device"
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/expr"
+	"jobrunner/internal/operand"
+)
+
+const (
+	blockEvents = 4 * blockThreads
+	tallyEvents = 32 * blockThreads
+	// vectorEvents is how many events the CPU takes through each instruction. Its stack then fits the first cache.
+	vectorEvents = 512
+)
+
+// machine is the state of up to vectorEvents events while byte code runs.
+type machine struct {
+	stack [expr.StackDepth][vectorEvents]float64
+	place [vectorEvents]int32 // the bin so far, or the negative of a reason
+}
+
+// sweep runs the code for one vector of events after another, and calls take with the results in m.
+func (m *machine) sweep(q device.Queue, e *operand.Events, take func(first int64, place []int32)) {
+	code, tables, fast := device.Elements[expr.Instruction](e.Code), float64s(e.Tables), mayVectorize(q)
+	for first := int64(0); first < e.N; first += vectorEvents {
+		n, height := min(vectorEvents, e.N-first), 0
+		place := m.place[:n]
+		clear(place)
+		for i := range code {
+			v := vectorStep{Instruction: &code[i], tables: tables[code[i].At*min(code[i].Count, 1):], place: place}
+			height = v.bind(m, height)
+			if v.first = e.First + first; v.Op == expr.Load {
+				v.stored = e.Columns[v.At].Bytes()[first*int64(dtype.Type(v.Mode).Size()):]
+			}
+			if !fast || !v.faster() {
+				v.twin()
+			}
+		}
+		if e.Verdicts.Size > 0 {
+			storeVerdicts(e.Verdicts.Bytes()[first:][:n], place, fast)
+		}
+		take(first, place)
+	}
+}
+
+// vectorStep is an instruction with its operands. It writes to out, which may be x or y.
+type vectorStep struct {
+	*expr.Instruction
+	out, x, y []float64 // y is nil if the second operand is immediate
+	place     []int32
+	tables    []float64 // from the instruction's own on
+	stored    []byte
+	first     int64
+}
+
+// bind finds the operands on a stack of this height, and gives its height afterwards.
+func (v *vectorStep) bind(m *machine, height int) int {
+	level := func(i int) []float64 { return m.stack[i][:len(v.place)] }
+	switch {
+	case v.Op < expr.Abs:
+		v.out = level(height)
+		return height + 1
+	case v.Op >= expr.Require:
+		v.x = level(height - 1)
+		return height - 1
+	case v.Op < expr.Add || v.Mode == expr.Immediate:
+		v.out, v.x = level(height-1), level(height-1)
+		return height
+	}
+	v.out, v.x, v.y = level(height-2), level(height-2), level(height-1)
+	if v.Mode == expr.Reversed {
+		v.x, v.y = v.y, v.x
+	}
+	return height - 1
+}
+
+func (v *vectorStep) twin() {
+	switch {
+	case v.Op == expr.Load:
+		v.load()
+	case v.Op >= expr.Require:
+		for i, x := range v.x {
+			if v.place[i] >= 0 {
+				v.place[i] = v.judge(v.place[i], x)
+			}
+		}
+	default:
+		for i := range v.out {
+			v.out[i] = v.value(i)
+		}
+	}
+}
+
+func (v *vectorStep) value(i int) float64 {
+	switch {
+	case v.Op == expr.Const:
+		return v.Value
+	case v.Op == expr.Number:
+		return float64(v.first + int64(i))
+	case v.Op < expr.Add:
+		return expr.ApplyUnary(v.Op, v.x[i], v.tables[:v.Count], v.Value)
+	case v.y == nil:
+		return expr.ApplyBinary(v.Op, v.x[i], v.Value)
+	}
+	return expr.ApplyBinary(v.Op, v.x[i], v.y[i])
+}
+
+func (v *vectorStep) load() {
+	switch stored := dtype.Type(v.Mode); stored {
+	case dtype.Int64:
+		loadWide[int64](v.out, v.stored, v.Value)
+	case dtype.Uint64:
+		loadWide[uint64](v.out, v.stored, v.Value)
+	default:
+		dtype.Convert(v.out, v.stored, stored)
+	}
+}
+
+// loadWide splits each integer into two that float64 holds exactly, and takes the origin off the larger.
+func loadWide[T int64 | uint64](out []float64, stored []byte, origin float64) {
+	for i, whole := range dtype.View[T](stored)[:len(out)] {
+		out[i] = float64(whole&^2047) - origin + float64(whole&2047)
+	}
+}
+
+func (v *vectorStep) judge(place int32, x float64) int32 {
+	if v.Op == expr.Require {
+		if math.Abs(x) > 0 {
+			return place
+		}
+		return -v.Mode
+	}
+	rank := int32(expr.RankOf(v.tables[:v.Count], x))
+	switch {
+	case math.IsNaN(x):
+		return -v.Mode - expr.Missing
+	case rank == 0:
+		return -v.Mode - expr.Below
+	case rank == v.Count:
+		return -v.Mode - expr.Above
+	}
+	return place*(v.Count-1) + rank - 1
+}
+
+func storeVerdicts(verdicts []byte, place []int32, fast bool) {
+	done := 0
+	if fast {
+		done = packVerdicts(verdicts, place)
+	}
+	for i := done; i < len(place); i++ {
+		verdicts[i] = byte(max(-place[i], 0))
+	}
+}
+
+// Evaluate runs the events' code. Unless values is empty, it gets the one value that the code leaves,
+// as float32 or float64, for rejected events too.
+func Evaluate(q device.Queue, events operand.Events, values device.Buffer, as dtype.Type) {
+	if !q.Host() {
+		launch(q, "evaluate", blockPer(ceilDiv(events.N, blockEvents), 1), struct {
+			events operand.Events
+			values device.Buffer
+			as     int64
+		}{events, values, int64(as)})
+		return
+	}
+	var m machine
+	m.sweep(q, &events, func(first int64, place []int32) {
+		switch left := m.stack[0][:len(place)]; {
+		case values.Size == 0:
+		case as == dtype.Float32:
+			dtype.Convert(float32s(values)[first:][:len(left)], dtype.Bytes(left), dtype.Float64)
+		default:
+			copy(float64s(values)[first:], left)
+		}
+	})
+}
+
+// TallyVerdicts adds the verdicts that reject to counts, an int64 for each value of a byte. If there are later
+// verdicts on the same events, it counts only those that these overturn with a 0, and sets them to 0 too.
+func TallyVerdicts(q device.Queue, verdicts, later device.Buffer, n int64, counts device.Buffer) {
+	if !q.Host() {
+		launch(q, "tally_verdicts", blockPer(ceilDiv(n, tallyEvents), 1), struct {
+			verdicts, later device.Buffer
+			n               int64
+			counts          device.Buffer
+		}{verdicts, later, n, counts})
+		return
+	}
+	var tallies [4][expr.MaxReasons + 1]int64 // several, so that equal verdicts in a row need not wait for each other
+	var none [vectorEvents]byte
+	for first := int64(0); first < n; first += vectorEvents {
+		run := verdicts.Bytes()[first:min(first+vectorEvents, n)]
+		switch {
+		case string(run) == string(none[:len(run)]):
+		case later.Size == 0:
+			for i, verdict := range run {
+				tallies[i&3][verdict]++
+			}
+		default:
+			for i, second := range later.Bytes()[first:][:len(run)] {
+				if second == 0 {
+					tallies[i&3][run[i]]++
+					run[i] = 0
+				}
+			}
+		}
+	}
+	for reason := 1; reason <= expr.MaxReasons; reason++ {
+		int64s(counts)[reason] += tallies[0][reason] + tallies[1][reason] + tallies[2][reason] + tallies[3][reason]
+	}
+}

@@ -1,0 +1,157 @@
+package kernels
+
+import (
+	"math"
+	"sync/atomic"
+
+	"jobrunner/internal/device"
+	"jobrunner/internal/operand"
+)
+
+const (
+	sharedBins = 48 << 10 / 4
+	// countBlocks fills any card twice over. More would only add more copies of the bins to the counts.
+	countBlocks = 512
+)
+
+// CountEvents adds the events that their code does not reject to the bins that it finds. If there are sums, the code
+// leaves a weight and its variance, each 0 or within the limits of a sum. Calls on other queues may run at once.
+func CountEvents(q device.Queue, events operand.Events, to operand.Histogram) {
+	if !q.Host() {
+		name, blocks := "count_events", ceilDiv(events.N, blockEvents)
+		if to.Bins <= sharedBins {
+			name, blocks = "count_events_shared", max(min(blocks, countBlocks), events.N>>30)
+		}
+		launch(q, name, blockPer(blocks, 1), struct {
+			events operand.Events
+			to     operand.Histogram
+		}{events, to})
+		return
+	}
+	var m machine
+	counts, sums, add := int64s(to.Counts), device.Elements[uint64](to.Sums), atomic.AddUint64
+	own, ok := claimStripe(&to)
+	if ok {
+		defer own.state.Store(stripeIdle)
+		sums, add = own.sums, addAlone
+	}
+	m.sweep(q, &events, func(_ int64, place []int32) {
+		if ok {
+			own.count(place, counts)
+		} else {
+			countShared(place, counts)
+		}
+		if sums != nil {
+			addWeights(sums, place, m.stack[0][:], m.stack[1][:], add)
+		}
+	})
+}
+
+func countShared(place []int32, counts []int64) {
+	for _, bin := range place {
+		if bin >= 0 {
+			atomic.AddInt64(&counts[bin], 1)
+		}
+	}
+}
+
+// stripe is a copy of a histogram that one thread has to itself.
+type stripe struct {
+	state  *atomic.Int64
+	sums   []uint64
+	counts []uint16 // the first is of the rejected, so that counting needs no branch
+}
+
+const (
+	stripeUnused = iota
+	stripeBusy
+	stripeIdle
+)
+
+func stripeOf(h *operand.Histogram, offset int64) stripe {
+	s := h.Stripes.From(offset)
+	return stripe{
+		state:  &device.Elements[atomic.Int64](s)[0],
+		sums:   device.Elements[uint64](s.Slice(device.Alignment, h.Sums.Size)),
+		counts: device.Elements[uint16](s.Slice(device.Alignment+h.Sums.Size, 2*(h.Bins+1))),
+	}
+}
+
+func claimStripe(h *operand.Histogram) (stripe, bool) {
+	for offset := int64(0); offset < h.Stripes.Size; offset += h.StripeBytes() {
+		if s := stripeOf(h, offset); s.state.Swap(stripeBusy) != stripeBusy {
+			return s, true
+		}
+	}
+	return stripe{}, false
+}
+
+// count keeps to 16 bits, so that more bins stay in the cache, and carries into the shared counts.
+func (s *stripe) count(place []int32, shared []int64) {
+	counts := s.counts
+	for _, bin := range place {
+		i := bin&^(bin>>31) + 1 + bin>>31
+		count := counts[i] + 1
+		if counts[i] = count; count == 0 && i > 0 {
+			atomic.AddInt64(&shared[i-1], 1<<16)
+		}
+	}
+}
+
+// FinishHistogram completes the counts once all events are in. If there are sums, it rounds each to a float64.
+func FinishHistogram(q device.Queue, h operand.Histogram, weights, variances device.Buffer) {
+	if !q.Host() {
+		if h.Sums.Size > 0 {
+			launch(q, "round_sums", threadPer(h.Bins, 1), struct {
+				from               operand.Histogram
+				weights, variances device.Buffer
+			}{h, weights, variances})
+		}
+		return
+	}
+	counts, sums := int64s(h.Counts), device.Elements[uint64](h.Sums)
+	for offset := int64(0); offset < h.Stripes.Size; offset += h.StripeBytes() {
+		if s := stripeOf(&h, offset); s.state.Load() != stripeUnused {
+			for bin, count := range s.counts[1:] {
+				counts[bin] += int64(count)
+			}
+			mergeSums(sums, s.sums)
+		}
+	}
+	for bin := range int64(len(sums) / operand.SumLimbs) {
+		weight, variance := sumsOf(sums, bin)
+		float64s(weights)[bin], float64s(variances)[bin] = rounded(weight), rounded(variance)
+	}
+}
+
+// Quantile gives, for each row of counts with the total N, the lower edge of the first bin at which their running sum
+// reaches max(1, ⌊fraction·N⌋). It is NaN for an empty row.
+func Quantile(q device.Queue, counts device.Buffer, rows, bins int64, edges device.Buffer, fraction float64, values device.Buffer) {
+	if !q.Host() {
+		launch(q, "quantile", threadPer(rows, 1), struct {
+			counts     device.Buffer
+			rows, bins int64
+			edges      device.Buffer
+			fraction   float64
+			values     device.Buffer
+		}{counts, rows, bins, edges, fraction, values})
+		return
+	}
+	for row := range rows {
+		float64s(values)[row] = quantileOf(int64s(counts)[row*bins:][:bins], float64s(edges), fraction)
+	}
+}
+
+func quantileOf(counts []int64, edges []float64, fraction float64) float64 {
+	var total int64
+	for _, count := range counts {
+		total += count
+	}
+	wanted := max(1, int64(fraction*float64(total)))
+	for bin, count := range counts {
+		if wanted -= count; wanted <= 0 {
+			return edges[bin]
+		}
+	}
+	return math.NaN()
+}
