@@ -50,7 +50,7 @@ func createFiles(dir string, files map[string][]byte) error {
 	names := slices.Sorted(maps.Keys(files))
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return fmt.Errorf("%s exists already, so nothing was written; choose another folder", filepath.Join(dir, name))
+			return fmt.Errorf("%s exists already, so nothing was written; choose another place", filepath.Join(dir, name))
 		}
 	}
 	for _, name := range names {

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/table"
 )
@@ -84,9 +83,7 @@ func Compare(pathA, pathB string, rtol float64) (*Report, error) {
 func union[V any](a, b map[string]V) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
-	keys = slices.Compact(keys)
-	slices.SortStableFunc(keys, pipefile.CompareNatural)
-	return keys
+	return slices.Compact(keys)
 }
 
 type comparer struct {

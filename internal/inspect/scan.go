@@ -60,9 +60,8 @@ func open(input flow.Input, options scan.Options, cache *flow.Cache) Scan {
 	blockBytes, _ := found.Frames.Packing()
 	s.Frames, s.Height, s.Width, s.Type = frames.Records, frames.Height, frames.Width, frames.Columns[0].Type.String()
 	s.Found, s.Invalid, s.Packed, s.Geometry = found.Found, found.Rule, blockBytes > 0, geometry(frames.Pixels.Header)
-	if mask := frames.Pixels.Mask; mask != nil {
-		s.Masked = len(mask.Bytes) - bytes.Count(mask.Bytes, []byte{0})
-	}
+	mask := flow.Values[byte](frames.Pixels.Mask)
+	s.Masked = len(mask) - bytes.Count(mask, []byte{0})
 	return s
 }
 
