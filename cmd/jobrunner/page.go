@@ -96,7 +96,7 @@ type row struct {
 func cells(cells ...string) row { return row{plain, cells} }
 
 // maxPadding keeps one long name from pushing every row off the screen.
-const maxPadding = 48
+const maxPadding = 72
 
 // table adds rows in aligned columns. Those whose numbers are given are set to the right.
 func (p *page) table(rows []row, right ...int) {
