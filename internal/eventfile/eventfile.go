@@ -5,12 +5,12 @@
 package eventfile
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/eventfile/fitsevent"
 	"jobrunner/internal/eventfile/nxevent"
 )
 
@@ -100,18 +100,12 @@ func (f *File) Log(name string) (*event.Log, error) {
 
 // Instrument works out L1, and each pixel's L2 and two-theta, from the geometry in the file.
 func (f *File) Instrument() (*event.Instrument, error) {
-	type locator interface {
-		Instrument() (*event.Instrument, error)
-	}
-	return optional(f, "geometry", locator.Instrument)
+	return optional(f, "geometry", (*nxevent.Reader).Instrument)
 }
 
 // GoodTimes gives the times that all the file's good-time tables share, in order and apart, on the clock of column Time.
 func (f *File) GoodTimes() ([]event.Interval, error) {
-	type timer interface {
-		GoodTimes() ([]event.Interval, error)
-	}
-	return optional(f, "good-time intervals", timer.GoodTimes)
+	return optional(f, "good-time intervals", (*fitsevent.Reader).GoodTimes)
 }
 
 // optional reads something that only readers of type R have.
@@ -122,9 +116,4 @@ func optional[R, T any](f *File, what string, read func(R) (T, error)) (value T,
 		err = event.Absent("a file in the %s format has no %s", f.Format, what)
 	}
 	return value, explain(f.path, err)
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

@@ -8,13 +8,43 @@ import (
 	"strings"
 
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/eventfile/fitsevent"
 	"jobrunner/internal/eventfile/nxevent"
+	"jobrunner/internal/eventfile/psfevents"
+	"jobrunner/internal/eventfile/tpx3"
 	"jobrunner/internal/hdf5"
+	"jobrunner/internal/imagefile/fits"
 	"jobrunner/internal/imagefile/raster"
 )
 
 func openReader(path string, options event.Options) (event.Reader, error) {
-	return nxevent.Open(path, options)
+	src, err := raster.Open(path, func([]byte) bool { return true })
+	if errors.Is(err, raster.ErrUnknownFormat) {
+		return nil, fmt.Errorf("%w: it is a folder, pipe or device", event.ErrUnknownFormat)
+	} else if err != nil {
+		return nil, err
+	}
+	// HDF5 comes first, since its signature may follow a user block that holds anything.
+	if nexus, err := nxevent.Open(path, options); !errors.Is(err, hdf5.ErrNotHDF5) {
+		return nexus, errors.Join(err, src.Close())
+	}
+	reader, err := openSource(src, options)
+	if err != nil {
+		return nil, errors.Join(err, src.Close())
+	}
+	return reader, nil
+}
+
+func openSource(src *raster.Source, options event.Options) (event.Reader, error) {
+	switch head := src.Head(); {
+	case fits.Detect(head):
+		return fitsevent.Open(src, options.HDU)
+	case tpx3.Detect(head):
+		return tpx3.Open(src)
+	case psfevents.Detect(head):
+		return psfevents.Open(src)
+	}
+	return nil, event.ErrUnknownFormat
 }
 
 // explain names the file in an error, and gives the errors of other packages their kind.
@@ -32,4 +62,9 @@ func explain(path string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

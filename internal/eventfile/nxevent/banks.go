@@ -21,8 +21,6 @@ type bank struct {
 	id, offset, index, zero *hdf5.Dataset
 }
 
-func (b *bank) end() int64 { return b.first + b.events }
-
 // setAside matches the banks that the facilities' own software leaves out of a run's events.
 var setAside = regexp.MustCompile(`(?i)monitor|(^|_)(error|unmapped)(_|$)`)
 
@@ -32,6 +30,7 @@ func (r *Reader) openBanks() error {
 		return err
 	}
 	var first int64
+	r.starts = []int64{0}
 	seen := map[hdf5.ID]bool{}
 	for _, group := range groups {
 		b, err := openBank(group, first)
@@ -39,7 +38,8 @@ func (r *Reader) openBanks() error {
 			return err
 		}
 		if !seen[b.offset.ID()] { // two groups may link the same events
-			seen[b.offset.ID()], first, r.banks = true, b.end(), append(r.banks, b)
+			seen[b.offset.ID()], first = true, first+b.events
+			r.banks, r.starts = append(r.banks, b), append(r.starts, first)
 		}
 		if first < 0 {
 			return event.Damaged("its banks declare impossibly many events")

@@ -17,7 +17,7 @@ var standardFields = []string{
 }
 
 func (r *Reader) describe() error {
-	r.contents = event.NewContents("nexus", r.banks[len(r.banks)-1].end())
+	r.contents = event.NewContents("nexus", r.starts[len(r.banks)])
 	r.addIDs()
 	if err := r.addFlightTimes(); err != nil {
 		return err

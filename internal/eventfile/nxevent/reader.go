@@ -4,12 +4,12 @@ package nxevent
 
 import (
 	"errors"
-	"sort"
 	"sync"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/hdf5"
+	"jobrunner/internal/imagefile/raster"
 )
 
 // Reader is an open NeXus file.
@@ -18,6 +18,7 @@ type Reader struct {
 	options  event.Options
 	entry    *hdf5.Group
 	banks    []*bank
+	starts   []int64 // of the banks, and then the total
 	contents event.Contents
 	parts    [][]part // by stored column, then by bank
 
@@ -95,7 +96,7 @@ func (r *Reader) Read(columns []int, first int64, n int, dst [][]byte) error {
 		if r.contents.Columns[column].PerPulse {
 			err = r.readPulseTimes(first, dtype.View[float64](dst[i]))
 		} else {
-			err = r.readColumn(column, first, int64(n), dst[i])
+			err = r.readColumn(column, first, n, dst[i])
 		}
 		if err != nil {
 			return err
@@ -104,19 +105,12 @@ func (r *Reader) Read(columns []int, first int64, n int, dst [][]byte) error {
 	return nil
 }
 
-func (r *Reader) readColumn(column int, first, n int64, dst []byte) error {
+func (r *Reader) readColumn(column int, first int64, n int, dst []byte) error {
 	t := r.contents.Columns[column].Type
-	at := sort.Search(len(r.banks), func(i int) bool { return r.banks[i].end() > first })
-	for end := first + n; first < end; at++ {
-		b := r.banks[at]
-		count := int(min(end, b.end()) - first)
-		if count == 0 {
-			continue
-		}
-		if err := r.parts[column][at].read(int(first-b.first), count, t, dst); err != nil {
+	for span := range event.Split(r.starts, first, n) {
+		if err := r.parts[column][span.Segment].read(int(span.Skip), span.Count, t, span.Of(dst, t.Size())); err != nil {
 			return err
 		}
-		first, dst = first+int64(count), dst[count*t.Size():]
 	}
 	return nil
 }
@@ -127,15 +121,17 @@ func (p part) read(first, n int, t dtype.Type, dst []byte) error {
 	if stored == t && p.ratio == same {
 		return p.data.Read([]int{first}, []int{n}, dst)
 	}
-	raw := make([]byte, n*stored.Size())
+	scratch := raster.Borrow(n * stored.Size())
+	defer scratch.Release()
+	raw := scratch.Bytes
 	if err := p.data.Read([]int{first}, []int{n}, raw); err != nil {
 		return err
 	}
 	if t == dtype.Int64 {
-		dtype.Convert(dtype.View[int64](dst)[:n], raw, stored)
+		dtype.Convert(dtype.View[int64](dst), raw, stored)
 		return nil
 	}
-	values := dtype.View[float64](dst)[:n]
+	values := dtype.View[float64](dst)
 	dtype.Convert(values, raw, stored)
 	for i, v := range values {
 		values[i] = p.ratio.Apply(v)

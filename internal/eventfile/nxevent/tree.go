@@ -107,7 +107,7 @@ func text(g *hdf5.Group, name string) (string, error) {
 }
 
 // unit is a field's unit as the caller or else the file spells it, or "".
-func (r *Reader) unit(data *hdf5.Dataset) (string, error) {
+func (r *Reader) unit(data hdf5.Object) (string, error) {
 	for _, key := range []string{data.Path(), path.Base(data.Path())} {
 		if unit, ok := r.options.Units[key]; ok {
 			return unit, nil
@@ -130,12 +130,15 @@ func (r *Reader) ratio(data *hdf5.Dataset, q event.Quantity, to string) (event.R
 	if known {
 		return ratio, nil
 	}
+	return same, unitError(data.Path(), path.Base(data.Path()), unit, q)
+}
+
+func unitError(what, key, unit string, q event.Quantity) error {
 	problem := "has no units attribute"
 	if unit != "" {
 		problem = fmt.Sprintf("is in %q, which is no unit of %s", unit, q.Name)
 	}
-	return same, fmt.Errorf("%s %s; give its unit in the field `units` of load_events, as in `units: {%s: %s}`",
-		data.Path(), problem, path.Base(data.Path()), q.Example)
+	return fmt.Errorf("%s %s; give its unit in the field `units` of load_events, as in `units: {%s: %s}`", what, problem, key, q.Example)
 }
 
 // measure reads a field in the given unit.
