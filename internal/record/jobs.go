@@ -82,19 +82,12 @@ func NewAccount(totals flow.Totals, status Status) Account {
 // pixelCounts have columns of their own, which are null if no stage counted them.
 var pixelCounts = []string{flow.InvalidPixels, flow.SaturatedPixels}
 
-var jobsSchema = arrow.NewSchema([]arrow.Field{
-	{Name: "job", Type: arrow.BinaryTypes.String},
-	{Name: "source", Type: arrow.BinaryTypes.String},
-	{Name: "status", Type: arrow.BinaryTypes.String},
-	{Name: "reason", Type: arrow.BinaryTypes.String},
-	{Name: "expected", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "used", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "rejected", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "rejected_reasons", Type: arrow.BinaryTypes.String},
-	{Name: "counts", Type: arrow.BinaryTypes.String},
-	{Name: pixelCounts[0], Type: arrow.PrimitiveTypes.Int64, Nullable: true},
-	{Name: pixelCounts[1], Type: arrow.PrimitiveTypes.Int64, Nullable: true},
-}, nil)
+var jobsSchema = arrow.NewSchema(slices.Concat(
+	fields(textField, "job", "source", "status", "reason"),
+	fields(numberField, "expected", "used", "rejected"),
+	fields(textField, "rejected_reasons", "counts"),
+	fields(arrow.Field{Type: numberField.Type, Nullable: true}, pixelCounts...),
+), nil)
 
 func jobsRecord(jobs []Job) arrow.Record {
 	b := array.NewRecordBuilder(memory.DefaultAllocator, jobsSchema)
@@ -126,29 +119,6 @@ func (t Tallies) object(without []string) string {
 		}
 	}
 	return "{" + strings.Join(members, ", ") + "}"
-}
-
-// row appends one row to a record, from the left.
-type row struct {
-	builder *array.RecordBuilder
-	column  int
-}
-
-func (r *row) next() array.Builder {
-	r.column++
-	return r.builder.Field(r.column - 1)
-}
-
-func (r *row) text(values ...string) {
-	for _, value := range values {
-		r.next().(*array.StringBuilder).Append(strings.ToValidUTF8(value, "\uFFFD"))
-	}
-}
-
-func (r *row) numbers(values ...int64) {
-	for _, value := range values {
-		r.next().(*array.Int64Builder).Append(value)
-	}
 }
 
 // ReadJobs reads jobs.parquet in a run's folder.

@@ -30,17 +30,10 @@ const (
 	batchRows   = 4096
 )
 
-var timingsSchema = arrow.NewSchema([]arrow.Field{
-	{Name: "job", Type: arrow.BinaryTypes.String},
-	{Name: "pass", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "tile", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "stage", Type: arrow.BinaryTypes.String},
-	{Name: "phase", Type: arrow.BinaryTypes.String},
-	{Name: "device", Type: arrow.BinaryTypes.String},
-	{Name: "start_ns", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "duration_ns", Type: arrow.PrimitiveTypes.Int64},
-	{Name: "bytes", Type: arrow.PrimitiveTypes.Int64},
-}, nil)
+var timingsSchema = arrow.NewSchema(slices.Concat(
+	fields(textField, "job"), fields(numberField, "pass", "tile"),
+	fields(textField, "stage", "phase", "device"), fields(numberField, "start_ns", "duration_ns", "bytes"),
+), nil)
 
 // timings streams timings.parquet and trace.json, and keeps the totals.
 type timings struct {
@@ -128,7 +121,7 @@ func (ts *timings) flush() {
 	rows.Release()
 }
 
-func (ts *timings) close() error {
+func (ts *timings) closeTimings() error {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	for job := range ts.folded {

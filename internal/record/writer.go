@@ -82,7 +82,7 @@ func (w *Writer) Close(run *Run, jobs []Job) error {
 	files.Go(func() error { return w.writeJobs(jobs) })
 	files.Go(w.log.close)
 	files.Go(func() error {
-		if err := w.timings.close(); err != nil {
+		if err := w.closeTimings(); err != nil {
 			return err
 		}
 		files.Go(func() error { return w.publish(TraceFile) })

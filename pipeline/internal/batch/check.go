@@ -81,7 +81,7 @@ func (r *Runner) foresee(ctx context.Context, s *survey, forecast *Forecast) err
 		}
 	}
 	if len(due) == 0 || ctx.Err() != nil {
-		return nil
+		return context.Cause(ctx)
 	}
 	e, err := r.start()
 	if err != nil {

@@ -32,7 +32,7 @@ func (f *finding) compareInputs(j *job, stamps stamps) {
 			sources[fate] = append(sources[fate], file.Source)
 		}
 	}
-	arrived := append(sources[provenance.Appeared], f.newSources(j)...)
+	arrived := slices.Concat(sources[provenance.Appeared], f.newSources(j))
 	if search {
 		arrived = append(arrived, f.search(j)...)
 	}

@@ -36,7 +36,8 @@ type Runner struct {
 
 	machine Machine
 	cache   *flow.Cache
-	engine  *engine // nil until a job has needed it
+	opening sync.Mutex // a cancelled run may still be opening the devices
+	engine  *engine    // nil until a job has needed it
 	// stragglers counts what a cancelled run has left to end by itself, and which may still use the devices.
 	stragglers atomic.Int64
 }
@@ -75,7 +76,7 @@ func (r *Runner) Close() (err error) {
 }
 
 // patience is how long a cancelled run waits for work that cannot be interrupted, such as a read from a dead mount.
-const patience = time.Second
+const patience = 750 * time.Millisecond
 
 // await does work, and reports false if it had to be left behind after ctx ended.
 func (r *Runner) await(ctx context.Context, work func()) bool {
@@ -118,6 +119,8 @@ type lane struct {
 }
 
 func (r *Runner) start() (*engine, error) {
+	r.opening.Lock()
+	defer r.opening.Unlock()
 	if r.engine != nil {
 		return r.engine, nil
 	}
