@@ -45,10 +45,11 @@ struct WordPatch {
 	u32 *words;
 
 	template <class T> DEVICE void loadAs(const BinArgs &a, i64 pixel, i64 first) {
-		const Frames &f = a.b.frames;
+		const u8 *at = (const u8 *)(a.b.frames.of<T>(first) + pixel);
+		int frames = int(lesser<i64>(FRAMES, a.b.frames.n - first));
 		UNROLL
-		for (int k = 0; k < FRAMES; k++) {
-			u32 word = u32(f.of<T>(lesser(first + k, f.n - 1))[pixel]) - u32(a.rule.lo);
+		for (int k = 0; k < FRAMES; k++, at += a.b.frames.stride) {
+			u32 word = (k < frames ? u32(*(const T *)at) : 0) - u32(a.rule.lo);
 			words[threadIndex() * (FRAMES + 1) + k] = word == u32(a.rule.blank) ? ~0u : word;
 		}
 	}
@@ -137,8 +138,8 @@ template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, Patch 
 	for (u32 run = firstRun + threadIndex() / Patch::FRAMES; run < endRun && first + lane < f.n; run += THREADS / Patch::FRAMES) {
 		Adder adder = {};
 		adder.aim(a.b.windows, {m.runBin[run], first + lane, f.n});
-		const u32 *end = m.entries + m.runEntries[run + 1];
-		for (const u32 *entry = m.entries + m.runEntries[run]; entry < end; entry++) {
+		const u32 *entry = m.entries + m.runEntries[run];
+		for (int left = m.runEntries[run + 1] - m.runEntries[run]; left > 0; left--, entry++) {
 			// Likewise, the weight becomes the low bits of 2^29, each of which is worth 2^-23.
 			double w = doubleOf(0x41c0000000000000 | *entry >> 8) - 0x1p29, norm = norms[*entry & 255];
 			Pixel p;

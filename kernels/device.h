@@ -4,7 +4,7 @@
 //   KERNEL(name, Args, maxThreads) { ... }  a kernel whose one parameter, a, is a struct of 8-byte fields
 //   DEVICE                                  an inline function, template or method
 //   SHARED(type, name, count);              an array shared by the block, 16-byte aligned and not cleared
-//   UNROLL                                  unrolls the loop that follows
+//   UNROLL NO_UNROLL                        unroll the loop that follows, or keep it as it is
 //   WAVE                                    lanes in a wave: 32 or 64
 //
 //   threadIndex() blockX() blockY() gridX()
@@ -46,6 +46,7 @@ struct alignas(16) u32x4 {
 #define DEVICE __attribute__((device, always_inline)) inline
 #define SHARED(type, name, count) __attribute__((shared, aligned(16))) type name[count]
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("nounroll")
 
 DEVICE int threadIndex() { return __builtin_amdgcn_workitem_id_x(); }
 DEVICE int blockX() { return __builtin_amdgcn_workgroup_id_x(); }
@@ -105,6 +106,7 @@ DEVICE u32 permuteBytes(u32 a, u32 b, u32 selector) {
 #define DEVICE __device__ __forceinline__
 #define SHARED(type, name, count) __shared__ __align__(16) type name[count]
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 
 DEVICE int threadIndex() { return threadIdx.x; }
 DEVICE int blockX() { return blockIdx.x; }

@@ -17,7 +17,7 @@ struct Packed {
 
 struct UnpackArgs {
 	Packed packed;
-	i64 first, count;
+	i64 windows, first, count;
 	u8 *out;
 	i64 stride;
 };
@@ -25,6 +25,7 @@ struct UnpackArgs {
 // Adds the bytes that extend a length of 15. Running out of them gives a length that no block can hold.
 DEVICE int extendLength(const u8 *in, int &at, int size) {
 	int length = 15;
+	NO_UNROLL
 	while (at < size && length <= MAX_BLOCK) {
 		int more = in[at++];
 		length += more;
@@ -50,6 +51,7 @@ DEVICE void fillPattern(u8 *out, int at, int length, int period, int lane) {
 	if (lane < at + length - end) {
 		out[end + lane] = u8(word >> 8 * (lane & 3));
 	}
+	NO_UNROLL
 	for (int i = start + 16 * lane; i < end; i += 16 * WAVE) {
 		*(u32x4 *)(out + i) = {word, word, word, word};
 	}
@@ -57,46 +59,66 @@ DEVICE void fillPattern(u8 *out, int at, int length, int period, int lane) {
 
 // Every byte is taken from before the match, so no lane waits for another.
 DEVICE void copyMatch(u8 *out, int at, int length, int distance, int lane) {
-	const u8 *from = out + at - distance;
-	if (length <= WAVE) {
-		int source = lane;
-		if (distance < length) {
-			source = u32(lane) % u32(distance);
-		}
-		if (lane < length) {
-			out[at + lane] = from[source];
-		}
-	} else if (distance == 1 || distance == 2 || distance == 4) {
-		fillPattern(out, at, length, distance, lane);
-	} else {
-		int source = u32(lane) % u32(distance), step = u32(WAVE) % u32(distance);
-		for (int i = lane; i < length; i += WAVE) {
-			out[at + i] = from[source];
-			source += step;
-			source -= source >= distance ? distance : 0;
-		}
+	if (length > WAVE && (distance == 1 || distance == 2 || distance == 4)) {
+		return fillPattern(out, at, length, distance, lane);
+	}
+	int source = u32(lane) % u32(distance), step = u32(WAVE) % u32(distance);
+	NO_UNROLL
+	for (int i = lane; i < length; i += WAVE) {
+		out[at + i] = out[at - distance + source];
+		source += step;
+		source -= source >= distance ? distance : 0;
 	}
 }
 
-// Reports whether the block gives exactly want bytes. No token can make it read or write out of bounds.
-DEVICE bool decodeLZ4(u8 *out, int want, const u8 *in, int size, int lane) {
-	int read = 0, written = 0;
-	while (read < size) {
-		int token = in[read++], literals = token >> 4, length = token & 15;
-		if (literals > 0) {
-			if (literals == 15) {
-				literals = extendLength(in, read, size);
+// No token can make a decoder read or write out of bounds.
+struct Decoder {
+	u8 *out;
+	const u8 *in;
+	int want, size, lane, read, written;
+
+	// Takes sequences for as long as one pass of the lanes can copy them, which most are. It leaves faults to takeAny.
+	DEVICE void takeShort() {
+		u32 reciprocal = 65536 / (lane + 1) + 1; // divides a lane's number by the distance lane + 1
+		while (read < size) {
+			const u8 *sequence = in + read;
+			int token = sequence[0], literals = token >> 4, length = (token & 15) + 4;
+			if (literals == 15 || read + literals + 4 > size) {
+				return;
 			}
-			if (literals > size - read || literals > want - written) {
-				return false;
+			int distance = sequence[literals + 1] | sequence[literals + 2] << 8, at = written + literals;
+			int extended = length == 19;
+			length += extended ? sequence[literals + 3] : 0;
+			if (length > WAVE || at + length > want || u32(distance - 1) >= u32(at)) {
+				return;
 			}
-			for (int i = lane; i < literals; i += WAVE) {
-				out[written + i] = in[read + i];
+			if (lane < literals) {
+				out[written + lane] = sequence[lane + 1];
 			}
-			read += literals, written += literals;
+			int repeats = shuffle(reciprocal, lesser(distance, WAVE) - 1) * lane >> 16;
+			syncWave();
+			if (lane < length) {
+				out[at + lane] = out[at + lane - (repeats + 1) * distance];
+			}
+			read += literals + 3 + extended, written = at + length;
 		}
+	}
+
+	DEVICE bool takeAny() {
+		int token = in[read++], literals = token >> 4, length = token & 15;
+		if (literals == 15) {
+			literals = extendLength(in, read, size);
+		}
+		if (literals > size - read || literals > want - written) {
+			return false;
+		}
+		NO_UNROLL
+		for (int i = lane; i < literals; i += WAVE) {
+			out[written + i] = in[read + i];
+		}
+		read += literals, written += literals;
 		if (size - read < 2) {
-			return read == size && length == 0 && written == want;
+			return read == size && length == 0;
 		}
 		int distance = in[read] | in[read + 1] << 8;
 		read += 2;
@@ -107,9 +129,20 @@ DEVICE bool decodeLZ4(u8 *out, int want, const u8 *in, int size, int lane) {
 		syncWave();
 		copyMatch(out, written, length, distance, lane);
 		written += length;
+		return true;
 	}
-	return written == want;
-}
+
+	// Reports whether the block gives exactly the bytes wanted.
+	DEVICE bool decode() {
+		while (read < size) {
+			takeShort();
+			if (read < size && !takeAny()) {
+				return false;
+			}
+		}
+		return written == want;
+	}
+};
 
 DEVICE void swapBits(u32 &a, u32 &b, int shift, u32 low) {
 	u32 first = (a & low) | (b << shift & ~low);
@@ -168,7 +201,9 @@ DEVICE u32x4 *stagingPlace(u8 *columns, int planeBytes, int piece) {
 }
 
 // Elements go back through shared memory, so that the wave writes neighbouring addresses.
-template <int SIZE> DEVICE void unshuffleWide(u8 *out, u8 *planes, int planeBytes, int lane) {
+template <int SIZE> DEVICE void unshuffleFull(u8 *out, u8 *planes, int lane) {
+	constexpr int planeBytes = MAX_BLOCK / (8 * SIZE);
+	NO_UNROLL
 	for (int column = 0; column < planeBytes; column += 4 * WAVE) {
 		u32 e[8 * SIZE];
 		gatherElements<SIZE>(e, planes + column + 4 * lane, planeBytes);
@@ -186,15 +221,16 @@ template <int SIZE> DEVICE void unshuffleWide(u8 *out, u8 *planes, int planeByte
 }
 
 DEVICE void unshuffle(u8 *out, u8 *planes, int bytes, int size, int lane) {
-	int planeBytes = bytes / (8 * size);
-	switch (planeBytes % (4 * WAVE) == 0 && u64(out) % 16 == 0 ? size : 0) {
+	switch (bytes == MAX_BLOCK && u64(out) % 16 == 0 ? size : 0) {
 	case 1:
-		return unshuffleWide<1>(out, planes, planeBytes, lane);
+		return unshuffleFull<1>(out, planes, lane);
 	case 2:
-		return unshuffleWide<2>(out, planes, planeBytes, lane);
+		return unshuffleFull<2>(out, planes, lane);
 	case 4:
-		return unshuffleWide<4>(out, planes, planeBytes, lane);
+		return unshuffleFull<4>(out, planes, lane);
 	}
+	int planeBytes = bytes / (8 * size);
+	NO_UNROLL
 	for (int i = lane; i < bytes; i += WAVE) {
 		int element = i / size, value = 0;
 		for (int bit = 0; bit < 8; bit++) {
@@ -209,22 +245,25 @@ KERNEL(unpack, UnpackArgs, UNPACK_THREADS) {
 	const Packed &p = a.packed;
 	int lane = threadIndex() % WAVE, wave = threadIndex() / WAVE, frame = blockY();
 	u8 *planes = shared + wave * MAX_BLOCK;
-	i64 windows = (p.frameBytes + p.blockBytes - 1) / p.blockBytes;
-	i64 end = lesser<i64>(a.count, i64(blockX() + 1) * WINDOWS_PER_GROUP);
-	for (i64 i = i64(blockX()) * WINDOWS_PER_GROUP + wave; i < end; i += UNPACK_THREADS / WAVE) {
-		PackedBlock block = p.blocks[frame * windows + a.first + i];
+	for (int turn = 0; turn < WINDOWS_PER_GROUP * WAVE / UNPACK_THREADS; turn++) {
+		i64 i = i64(blockX()) * WINDOWS_PER_GROUP + wave + turn;
+		if (i >= a.count) {
+			return;
+		}
+		PackedBlock block = p.blocks[frame * a.windows + a.first + i];
 		const u8 *in = p.stored + block.offset;
 		u8 *out = a.out + frame * a.stride + i * p.blockBytes;
 		int bytes = int(lesser(p.blockBytes, p.frameBytes - (a.first + i) * p.blockBytes));
-		int loose = bytes % int(8 * p.elementSize);
+		int loose = bytes & int(8 * p.elementSize - 1);
 		bytes -= loose;
-		bool decoded = decodeLZ4(planes, bytes, in, int(block.size), lane);
+		bool decoded = Decoder{planes, in, bytes, int(block.size), lane, 0, 0}.decode();
 		syncWave();
 		if (decoded) {
 			unshuffle(out, planes, bytes, int(p.elementSize), lane);
 		} else if (lane == 0) {
 			atomicOr32(p.damaged + frame, 1);
 		}
+		NO_UNROLL
 		for (int k = lane; k < loose; k += WAVE) {
 			out[bytes + k] = in[block.size + k];
 		}

@@ -11,16 +11,16 @@ import (
 const unpackThreads, windowsPerGroup = 64, 2
 
 type unpackArgs struct {
-	packed       operand.Packed
-	first, count int64
-	out          device.Buffer
-	stride       int64
+	packed                operand.Packed
+	windows, first, count int64
+	out                   device.Buffer
+	stride                int64
 }
 
 // Unpack decodes count windows of each frame, from window first on. Frames are stride bytes apart in out.
 // What it writes for a damaged block is not defined.
 func Unpack(q device.Queue, packed operand.Packed, first, count int64, out device.Buffer, stride int64) {
-	a := unpackArgs{packed, first, count, out, stride}
+	a := unpackArgs{packed, packed.Windows(), first, count, out, stride}
 	if q.Host() {
 		a.twin()
 		return
@@ -35,7 +35,7 @@ func (a *unpackArgs) twin() {
 	defer planeBuffers.Put(planes)
 	p := &a.packed
 	for frame := range p.N {
-		for i, block := range device.Elements[bitshuffle.Block](p.Blocks)[frame*p.Windows()+a.first:][:a.count] {
+		for i, block := range device.Elements[bitshuffle.Block](p.Blocks)[frame*a.windows+a.first:][:a.count] {
 			in := p.Stored.Bytes()[block.Offset:]
 			out := a.out.Bytes()[frame*a.stride+int64(i)*p.BlockBytes:][:min(p.BlockBytes, p.FrameBytes-(a.first+int64(i))*p.BlockBytes)]
 			shuffled := len(out) - len(out)%int(8*p.ElementSize)

@@ -12,6 +12,7 @@
 	static constexpr emulator::SharedArray name##Array{#name, sizeof(type[count])}; \
 	auto &name = *static_cast<type(*)[count]>(emulator::sharedMemory(&name##Array))
 #define UNROLL
+#define NO_UNROLL
 
 // The caller's place in the source, by which barriers are told apart.
 #define SITE const char *file = __builtin_FILE(), int line = __builtin_LINE()
