@@ -89,6 +89,9 @@ func (s *Scan) sheetColumn(c Carry) (column, error) {
 	if err := s.checkCount(fmt.Sprintf("column %s of %s", found.Name, c.File), len(found.Cells)); err != nil {
 		return column{}, err
 	}
+	if row := strayText(found); row >= 0 {
+		return column{}, fmt.Errorf("%s, line %d: %q in column %s is not a number", c.File, table.Lines[row], found.Cells[row].Text, found.Name)
+	}
 	var values column
 	if match := unitInName.FindStringSubmatch(found.Name); match != nil {
 		values.unit = match[1]
@@ -103,6 +106,15 @@ func (s *Scan) sheetColumn(c Carry) (column, error) {
 	return values, nil
 }
 
+// strayText is the first row with text in a column that has mostly numbers, or -1.
+func strayText(c *sheet.Column) int {
+	numbers := slices.DeleteFunc(slices.Clone(c.Cells), func(cell sheet.Cell) bool { return cell.Number == "" })
+	if c.Numeric || 2*len(numbers) <= len(c.Cells) {
+		return -1
+	}
+	return slices.IndexFunc(c.Cells, func(cell sheet.Cell) bool { return cell.Number == "" && cell.Text != "" })
+}
+
 // headerField finds a field, or a motor or counter in the lists that SPEC and BLISS put in EDF headers.
 func headerField(header imagefile.Header, key string) (string, error) {
 	if text, ok := header.Text(key); ok {
@@ -115,11 +127,7 @@ func headerField(header imagefile.Header, key string) (string, error) {
 			return strings.Clone(values[i]), nil
 		}
 	}
-	return "", missingField(header, key)
-}
-
-func missingField(header imagefile.Header, key string) error {
-	return fmt.Errorf("the header has no field %q among its %d; jobrunner inspect lists them", key, len(header))
+	return "", fmt.Errorf("the header has no field %q among its %d; jobrunner inspect lists them", key, len(header))
 }
 
 var unitAfterNumber = regexp.MustCompile(`^[-+]?[\d.]+(?:[eEdD][-+]?\d+)?\s*([\pL%°/]+|1/\pL+)\.?$`)

@@ -23,7 +23,7 @@ func (s *nexusScan) findDetector() node {
 		own := detector.at("data")
 		return own.numeric() && !s.fits(own)
 	})
-	if len(detectors) > 1 || s.options.Dataset != "" {
+	if len(detectors) > 1 || s.options.Dataset != "" && s.group.name() != "data" {
 		detectors = slices.DeleteFunc(detectors, func(detector node) bool {
 			mask := maskOf(detector, "")
 			return mask.numeric() && !s.fits(mask)
@@ -32,7 +32,7 @@ func (s *nexusScan) findDetector() node {
 	if i := slices.IndexFunc(detectors, func(n node) bool { return n.name() == "detector" }); i >= 0 && s.group.name() == "data" {
 		return detectors[i]
 	}
-	if len(detectors) == 1 && !isImages(detectors[0].at("data")) {
+	if len(detectors) == 1 {
 		return detectors[0]
 	}
 	return node{}

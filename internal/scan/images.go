@@ -112,10 +112,7 @@ func (s *imageStack) values(c Carry) (column, error) {
 			return column{}, err
 		}
 		if fields[frame], err = headerField(header, c.Path); err != nil {
-			// An EDF or TIFF file may state in its first header what holds for all frames.
-			if fields[frame], err = headerField(s.header, c.Path); err != nil || frame > 1 && fields[frame-1] != fields[0] {
-				return column{}, fmt.Errorf("%s: %w", s.Place(int64(frame)), missingField(header, c.Path))
-			}
+			return column{}, fmt.Errorf("%s: %w", s.Place(int64(frame)), err)
 		}
 	}
 	return headerColumn(c, fields, s.Place)

@@ -151,7 +151,7 @@ func searchData(entry, group node) (location, bool) {
 	}
 	names, _ := group.names() // the search for data meets the same error
 	if links := slices.DeleteFunc(names, func(name string) bool { return !dectrisLink.MatchString(name) }); len(links) > 0 {
-		l.parts, l.why, l.dectris = nil, "they are the numbered data files of a Dectris master", true
+		l.parts, l.why, l.dectris = nil, "a Dectris master numbers its data files so", true
 		for _, name := range links {
 			l.parts = append(l.parts, group.child(name))
 		}

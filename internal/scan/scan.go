@@ -198,7 +198,7 @@ func absenceOf(err error) (absence, bool) {
 		return absence{e.File, "is cut short"}, true
 	}
 	if e, ok := as[*hdf5.UnmappedError](err); ok {
-		return absence{e.File, "has no source for them"}, true
+		return absence{e.File, "maps no source"}, true
 	}
 	if errors.Is(err, imagefile.ErrCutShort) {
 		return absence{state: "is cut short"}, true

@@ -121,17 +121,20 @@ func (t *frameTable) StoredSize(record int64) int64 { return int64(t.frames[reco
 func (t *frameTable) ReadStored(record int64, dst []byte) error {
 	f := t.frames[record]
 	_, err := t.stacks[f.stack].Source().ReadAt(dst[:f.size], f.offset)
-	return classify(err)
+	return t.scan.inFrame(record, err)
 }
 
 func (t *frameTable) ReadRows(record int64, y0, y1 int, dst []byte) error {
-	f := t.frames[record]
+	return t.scan.inFrame(record, t.readRows(t.frames[record], y0, y1, dst))
+}
+
+func (t *frameTable) readRows(f framePlace, y0, y1 int, dst []byte) error {
 	k := t.stacks[f.stack]
 	box := frameBox(k.Dataset, int(f.index))
 	if k.slab == nil {
 		y := len(box.Start) - 2
 		box.Start[y], box.Count[y] = y0, y1-y0
-		return classify(k.Read(box.Start, box.Count, dst))
+		return k.Read(box.Start, box.Count, dst)
 	}
 	within := 0
 	for axis, depth := range k.slab {
@@ -145,7 +148,7 @@ func (t *frameTable) ReadRows(record int64, y0, y1 int, dst []byte) error {
 		return slab, int64(len(slab)), k.Read(box.Start, box.Count, slab)
 	})
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	rowBytes := t.shape.width * t.shape.element.Size()
 	copy(dst, slab[within*t.shape.bytes():][y0*rowBytes:y1*rowBytes])
@@ -154,6 +157,14 @@ func (t *frameTable) ReadRows(record int64, y0, y1 int, dst []byte) error {
 
 func (t *frameTable) Place(record int64) string {
 	return t.scan.place(record, t.stacks[t.frames[record].stack].Source().Path())
+}
+
+// inFrame adds the frame to a failure that names its file.
+func (s *Scan) inFrame(record int64, err error) error {
+	if err == nil {
+		return nil
+	}
+	return classify(fmt.Errorf("frame %d: %w", s.census.frame(record), err))
 }
 
 func (s *Scan) place(record int64, path string) string {
