@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"jobrunner/internal/flow"
 	"jobrunner/internal/hdf5"
 )
 
@@ -176,7 +177,7 @@ func searchAll(entry node) []location {
 	entry.walk(func(n node) {
 		l := location{entry: entry, group: entry.at(strings.TrimPrefix(path.Dir(n.path), entry.path)), parts: []node{n}, why: "no other dataset holds images"}
 		switch {
-		case calibration.MatchString(n.name()):
+		case calibration.MatchString(n.name()) || strings.Contains(n.path, "/detectorSpecific/"):
 		case isImages(n):
 			found = append(found, l)
 		case n.broken() && !is[*hdf5.NotFoundError](n.err):
@@ -215,6 +216,9 @@ func unseen(seen map[any]bool, found []location) []location {
 func choose(root node, found []location) (location, error) {
 	switch len(found) {
 	case 0:
+		if images, ok, _ := root.at("entry/instrument/detector/detectorSpecific/nimages").number(); ok {
+			return location{}, flow.Incomplete{Cause: fmt.Errorf("%s declares nimages %s, and links no data file", fileOf(root), number(images))}
+		}
 		return location{}, fmt.Errorf("found no frames in %s; jobrunner inspect lists its datasets, and dataset names one", fileOf(root))
 	case 1:
 		return found[0], nil

@@ -109,9 +109,9 @@ func TestEntries(t *testing.T) {
 func TestFingerprintIsOfOneEntry(t *testing.T) {
 	of := func(monitors map[string]float64) string {
 		path := blissScans(t, filepath.Join(t.TempDir(), "sample.h5"), "", monitors)
-		print, err := Fingerprint(flow.Input{Paths: []string{path}, Entry: "2.1"}, Options{Carry: []Carry{{Path: "/1.1/measurement/i0"}}})
+		digest, err := Fingerprint(flow.Input{Paths: []string{path}, Entry: "2.1"}, Options{Carry: []Carry{{Path: "/1.1/measurement/i0"}}})
 		check(t, err)
-		return print
+		return digest
 	}
 	before := of(map[string]float64{"1.1": 1, "2.1": 2})
 	if of(map[string]float64{"1.1": 1, "2.1": 2, "3.1": 3}) != before {

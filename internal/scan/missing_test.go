@@ -79,6 +79,8 @@ func TestNoFrameIsNeverPartial(t *testing.T) {
 	fails(t, failure(t, Options{AllowPartial: true}, master), true, "3 of 3", "scan_data_000001.h5 is missing")
 	cut(t, master, 0.6)
 	fails(t, failure(t, Options{}, master), true, "scan_master.h5 is cut short")
+	writeHDF5(t, master, func(f *h5write.File) { f.Dataset("entry/instrument/detector/detectorSpecific/nimages", 3) })
+	fails(t, failure(t, Options{}, master), true, "links no data file")
 }
 
 // linkParts writes a master with no frame counts, whose data files have no image numbers. A length of 0 is an absent file.
@@ -167,7 +169,7 @@ func TestUnknownFilterIsRefused(t *testing.T) {
 		})
 		check(t, frames.WriteChunk(make([]byte, 40)))
 	})
-	fails(t, failure(t, Options{}, path), false, "32013", "scan.h5")
+	fails(t, failure(t, Options{}, path), false, "32013", "ZFP", "scan.h5")
 }
 
 func FuzzOpen(f *testing.F) {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -73,6 +74,16 @@ func isBitshuffleLZ4(f hdf5.Filter, elementSize int) bool {
 		f.Params[compressionParam] == lz4 && int(f.Params[sizeParam]) == elementSize
 }
 
+// tryFilters decodes a row of the first frame if its filters are unusual, so that checking a pipeline finds one that has no decoder.
+func (t *frameTable) tryFilters() error {
+	const shuffle, fletcher32 = 2, 3
+	usual := []int{codec.Bitshuffle, codec.LZ4, codec.Gzip, shuffle, fletcher32}
+	if len(t.frames) > 0 && slices.ContainsFunc(t.stacks[t.frames[0].stack].Filters(), func(f hdf5.Filter) bool { return !slices.Contains(usual, f.ID) }) {
+		return t.ReadRows(0, 0, 1, make([]byte, t.shape.width*t.shape.element.Size()))
+	}
+	return nil
+}
+
 // prepare decides how the frames will be read.
 func (t *frameTable) prepare() error {
 	const inUse = 4 // slabs that the tiles in flight may touch
@@ -83,7 +94,7 @@ func (t *frameTable) prepare() error {
 		}
 	}
 	t.slabs = flow.NewCache(int64(limit))
-	return t.choosePacking()
+	return cmp.Or(t.tryFilters(), t.choosePacking())
 }
 
 // choosePacking leaves anything unusual to the host, whose decoder can say what is wrong with it.
