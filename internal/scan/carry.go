@@ -157,7 +157,7 @@ func headerColumn(c Carry, fields []string, place func(record int64) string) (co
 		}
 		values.numbers[i], values.unit, numeric = value, unit, true
 	}
-	if !numeric && failure != nil {
+	if !numeric && slices.ContainsFunc(fields, func(text string) bool { return text != "" }) {
 		return column{texts: fields, byRecord: true}, nil
 	}
 	return values, failure

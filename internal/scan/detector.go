@@ -63,20 +63,18 @@ func (s *nexusScan) model() string {
 	return s.detector.first("description", "detector_information/model").text()
 }
 
-func (s *nexusScan) pixels() (declared, *flow.Constant, error) {
+func (s *nexusScan) validity() (declared, error) {
 	names := strings.ToLower(strings.Join([]string{
 		s.model(), s.detector.at("type").text(), s.detector.at("local_name").text(), s.detector.name(), s.group.name(), s.parts[0].name(),
 	}, " "))
 	eiger := strings.Contains(names, "eiger")
 	d := declared{eiger: eiger || s.writtenByDectris(), gaps: len(s.gaps) > 0}
 	d.Negative = eiger || strings.Contains(names, "pilatus")
-	if s.options.Invalid == Auto {
-		if err := s.readLimits(&d); err != nil {
-			return d, nil, err
-		}
+	if s.options.Invalid != Auto {
+		return d, nil
 	}
-	mask, err := s.mask()
-	return d, mask, err
+	err := s.readLimits(&d)
+	return d, err
 }
 
 func (s *nexusScan) readLimits(d *declared) (err error) {

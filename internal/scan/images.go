@@ -12,17 +12,19 @@ import (
 
 // images is what a file of images and a series of them share. Their frames are decoded on the host.
 type images struct {
-	header   imagefile.Header // of the first frame
-	validity imagefile.Validity
+	header imagefile.Header // of the first frame
+	stated imagefile.Validity
 }
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
 func (*images) StoredSize(int64) int64                     { return 0 }
 func (*images) ReadStored(int64, []byte) error             { return errors.ErrUnsupported }
 
-func (m *images) pixels() (declared, *flow.Constant, error) {
+func (*images) mask() (*flow.Constant, error) { return nil, nil }
+
+func (m *images) validity() (declared, error) {
 	name, _ := m.header.Text("Detector")
-	return declared{Validity: m.validity, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil, nil
+	return declared{Validity: m.stated, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil
 }
 
 func (m *images) geometry() *flow.Header {
@@ -51,7 +53,7 @@ func (m *images) adopt(s *Scan, file *imagefile.File) (err error) {
 	if m.header, err = file.Header(0); err != nil {
 		return err
 	}
-	s.shape, m.validity = shapeOf(file, 0), file.Validity(m.header)
+	s.shape, m.stated = shapeOf(file, 0), file.Validity(m.header)
 	return s.refuseChannel()
 }
 

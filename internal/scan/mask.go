@@ -103,7 +103,7 @@ func readWhole(d *hdf5.Dataset) ([]byte, error) {
 
 // digestStored writes all that decides a dataset's values, without decoding them where it can.
 func digestStored(digest io.Writer, d *hdf5.Dataset) error {
-	fmt.Fprint(digest, d.Datatype(), d.Shape(), d.ChunkShape(), d.Filters(), d.FillValue())
+	fmt.Fprintf(digest, "%v %v %v %v %x", d.Datatype(), d.Shape(), d.ChunkShape(), d.Filters(), d.FillValue())
 	if offset, err := d.Offset(); err == nil {
 		return copyStored(digest, d, offset, int64(d.Len()*d.Datatype().Size))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"jobrunner/internal/bitshuffle"
 	"jobrunner/internal/dtype"
+	"jobrunner/internal/flow"
 	"jobrunner/internal/hdf5/h5write"
 	"jobrunner/internal/testscan"
 )
@@ -183,8 +184,8 @@ func FuzzOpen(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		path := writeFile(t, writeEiger(t, t.TempDir(), testscan.Scan{}), content)
-		if report, err := Inspect(path); err == nil && report.Text() == "" {
-			t.Error("the report is empty")
+		if digest, err := Fingerprint(flow.Input{Paths: []string{path}, Entry: "entry"}, Options{}); err == nil && digest == "" {
+			t.Error("the fingerprint is empty")
 		}
 		if s, err := newJob(t).open(Options{FileMask: true, AllowPartial: true}, path); err == nil && s.shape.bytes() < 1<<20 {
 			_ = s.Frames.ReadRows(s.Desc.Records-1, 0, s.shape.height, make([]byte, s.shape.bytes())) // it may fail, but not panic

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"jobrunner/internal/dtype"
@@ -188,23 +187,4 @@ func TestReadImage(t *testing.T) {
 	fails(t, err, false, "/dark, /flat")
 	_, err = ReadImage(dataFile(master, 1), "")
 	fails(t, err, false, "[2 6 8]", "one image")
-}
-
-func TestInspect(t *testing.T) {
-	master := writeEiger(t, t.TempDir(), testscan.Scan{Mask: make([]uint32, height*width), Saturation: 900})
-	incomplete := writeEiger(t, t.TempDir(), testscan.Scan{Unwritten: []int{1}})
-	for path, words := range map[string][]string{
-		master:     {"2×6×8", "bitshuffle-LZ4", "Dectris master", "6 of 6×8 uint32", "on the device", "values above 900", "detectorSpecific/pixel_mask"},
-		incomplete: {"5 of 6×8", "never written (frame 1)"},
-		blissScans(t, filepath.Join(t.TempDir(), "a.h5"), "", map[string]float64{"1.1": 1, "2.1": 2}):       {`entries: "2.1"`, "/2.1/instrument/eiger/data"},
-		writeCBF(t, filepath.Join(t.TempDir(), "a.cbf"), 0, imagefile.Header{{Key: "Flux", Value: "1234"}}): {"CBF", "byte-offset", "Flux", "1234"},
-	} {
-		report, err := Inspect(path)
-		check(t, err)
-		for _, word := range words {
-			if !strings.Contains(report.Text(), word) {
-				t.Errorf("no %q in\n%s", word, report.Text())
-			}
-		}
-	}
 }

@@ -76,8 +76,8 @@ func (f frameShape) bytes() int     { return f.pixels() * f.element.Size() }
 type source interface {
 	// survey fills in the scan's Frames, shape, axes and census.
 	survey() error
-	// pixels tells what the files say of the pixels, and gives the mask that applies.
-	pixels() (declared, *flow.Constant, error)
+	validity() (declared, error)
+	mask() (*flow.Constant, error)
 	geometry() *flow.Header
 	// values reads a column to carry, by frame number.
 	values(Carry) (column, error)
@@ -131,7 +131,11 @@ func (s *Scan) describe(from source) error {
 	if err := s.census.verdict(s.options.AllowPartial); err != nil {
 		return err
 	}
-	facts, mask, err := from.pixels()
+	facts, err := from.validity()
+	if err != nil {
+		return err
+	}
+	mask, err := from.mask()
 	if err != nil {
 		return err
 	}
