@@ -10,6 +10,9 @@ import (
 	"jobrunner/internal/operand"
 )
 
+// patchLines is the number of cache lines in a patch of words of 8 frames.
+const patchLines = 2 * binning.PatchHeight * lanes
+
 // sweep is what the assembler needs to add the runs of one patch to the totals of up to 8 frames.
 // Frames are the vector lanes, so each frame's sums are formed in the twin's order.
 type sweep struct {
@@ -18,7 +21,9 @@ type sweep struct {
 	window [operand.WindowTerms][lanes]float64 // of the run at hand
 	sums   [operand.SumTerms][lanes]float64    // of that run, on their way to fewer than 8 frames
 	used   [lanes]int64                        // all ones for each frame
+	lines  [patchLines]int64                   // offsets from a patch's first pixel into the next patch
 
+	pixels          *byte
 	variances       *plane
 	runBins         []uint32
 	runEntries      *uint32
@@ -46,7 +51,7 @@ func Bin(b *operand.Binning, terms int64) (done bool) {
 	defer sweeps.Put(s)
 	s.entries, s.termBytes = &device.Elements[uint32](m.Entries)[0], 8*f.N
 
-	load, norms := loaderOf(f, b.Floor), device.Elements[[patchPixels]float32](m.Norm)
+	load, norms := loaderOf(b), device.Elements[[patchPixels]float32](m.Norm)
 	patchRuns, runBins, runEntries := device.Elements[uint32](m.PatchRuns), device.Elements[uint32](m.RunBin), device.Elements[uint32](m.RunEntries)
 	for y := f.Y0; y < f.Y1; y += binning.PatchHeight {
 		for frame := int64(0); frame < f.N; frame += lanes {
@@ -59,6 +64,7 @@ func Bin(b *operand.Binning, terms int64) (done bool) {
 				}
 				s.variances = load.load(&s.patch, frame, s.frames, y, x)
 				s.runBins, s.runEntries = runBins[first:end], &runEntries[first]
+				s.pixels = &f.Data.Bytes()[frame*f.Stride+((y-f.Y0)*f.Width+x)*int64(f.Element().Size())]
 				widenNorms(&s.norms, &norms[index])
 				add(s)
 			}
@@ -72,6 +78,11 @@ func (s *sweep) aim(b *operand.Binning, first int64) {
 	s.frames, s.used = min(lanes, b.Frames.N-first), [lanes]int64{}
 	for lane := range s.frames {
 		s.used[lane] = -1
+	}
+	f, size := &b.Frames, int64(b.Frames.Element().Size())
+	for i := range int64(patchLines) {
+		frame, row, half := min(i/(patchLines/lanes), s.frames-1), i/2%binning.PatchHeight, i%2
+		s.lines[i] = frame*f.Stride + (row*f.Width+patchWidth+(half+1)*patchWidth/2)*size - 1
 	}
 	s.totals = &device.Elements[float64](b.Totals)[first]
 	if b.Windows.Size > 0 {

@@ -9,6 +9,7 @@
 //	R9   the run's bin, up to R10                  R11  the run's offset in the entries at R12
 //	SI   the entry, up to DX                       AX   8 × its pixel
 //	R13  bytes between terms                       BX   the bin's totals
+//	R14  the patch's stored pixels
 //	Y0 to Y7  the run's sums, two registers to a term
 //	Y8   weight    Y9  its square    Y10  norm     Y15  2²⁹, whose last bit is worth 1/WeightOne
 
@@ -28,6 +29,7 @@
 	MOVQ sweep_runEntries(DI), R11  \
 	MOVQ sweep_entries(DI), R12     \
 	MOVQ sweep_termBytes(DI), R13   \
+	MOVQ sweep_pixels(DI), R14      \
 	SPLAT(0x41c0000000000000, X15, Y15)
 
 // START_RUN also fetches the bin's totals, which for a cake are seldom in the cache.
@@ -73,6 +75,14 @@
 	TAKE_WINDOW_TERM(HI)            \
 	TAKE_WINDOW_TERM(CENTRE)
 
+// FETCH_AHEAD serves the sweeps of whole frames, which come from main memory. It asks for one line of the next
+// patch, and any 128 entries ask for all of it. Asked for at once, the lines would hold the processor up.
+#define FETCH_AHEAD \
+	MOVL       SI, CX                      \
+	ANDL       $(4*const_patchLines-4), CX \
+	MOVQ       sweep_lines(DI)(CX*2), CX   \
+	PREFETCHT1 (R14)(CX*1)
+
 #define TAKE_ENTRY \
 	MOVBLZX      (SI), AX    \
 	SHLL         $3, AX      \
@@ -114,6 +124,7 @@
 
 #define SUM_RUN(label, IF) \
 label: \
+	FETCH_AHEAD                      \
 	TAKE_ENTRY                       \
 	VMULPD       Y8, Y8, Y9          \
 	VBROADCASTSD NORM, Y10           \
@@ -241,6 +252,7 @@ run:
 	TAKE_WINDOW
 
 entry:
+	FETCH_AHEAD
 	TAKE_ENTRY
 	VBROADCASTSD NORM, Y10
 	VMULPD       Y10, Y8, Y9

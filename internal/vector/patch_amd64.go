@@ -32,13 +32,16 @@ type loader struct {
 	*operand.Frames
 	rule  wordRule
 	floor float64
+	// fetchNext brings the next patch into the cache, which sweeps with windows do as they sum.
+	fetchNext bool
 	// screened is set if values must be compared with finite, the valid range without the infinities.
 	screened bool
 	finite   operand.Range
 }
 
-func loaderOf(f *operand.Frames, floor float64) loader {
-	l := loader{Frames: f, rule: wordRuleOf(f.Valid, f.Element()), floor: floor}
+func loaderOf(b *operand.Binning) loader {
+	f := &b.Frames
+	l := loader{Frames: f, rule: wordRuleOf(f.Valid, f.Element()), floor: b.Floor, fetchNext: b.Windows.Size == 0}
 	l.screened = f.Element().IsFloat() || l.rule.hasBlank != 0
 	l.finite = operand.Range{Lo: max(f.Valid.Lo, -math.MaxFloat64), Hi: min(f.Valid.Hi, math.MaxFloat64), Blank: f.Valid.Blank}
 	return l
@@ -71,7 +74,7 @@ func (l *loader) transpose(p *patch, to *plane, stored []byte, frame, n, y, x in
 	element, size := l.Element(), int64(l.Element().Size())
 	rows, start := min(binning.PatchHeight, l.Y1-y), ((y-l.Y0)*l.Width+x)*size
 	for lane := int64(0); lane < n; lane += vectorLanes {
-		from := source{rows: rows, rowBytes: l.Width * size}
+		from := source{rows: rows, rowBytes: l.Width * size, fetchNext: l.fetchNext}
 		overhangs := (frame+min(lane+vectorLanes, n)-1)*l.Stride+start+(rows-1)*from.rowBytes+patchWidth*size > int64(len(stored))
 		for i := range from.frames {
 			pixels := stored[(frame+min(lane+int64(i), n-1))*l.Stride+start:] // spare lanes repeat the last frame
@@ -100,6 +103,7 @@ func copyRows(dst, src []byte, dstRow, srcRow int64) {
 type source struct {
 	frames         [vectorLanes]*byte
 	rows, rowBytes int64
+	fetchNext      bool
 }
 
 // transposeWords gives NaN for a rank beyond the rule's span. It does not look for a blank.

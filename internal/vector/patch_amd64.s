@@ -18,11 +18,14 @@
 	MOVQ (source_frames+24)(AX), R11 \
 	MOVQ source_rows(AX), CX         \
 	MOVQ source_rowBytes(AX), DX     \
+	MOVB source_fetchNext(AX), R13   \
 	XORL SI, SI
 
-// EACH_ROW runs FOUR on each four pixels of each row, and fetches the next patch meanwhile.
+// EACH_ROW runs FOUR on each four pixels of each row.
 #define EACH_ROW(label, FOUR, WIDEN, size) \
 label: \
+	CMPB R13, $0                       \
+	JEQ  9(PC)                         \
 	FETCH(32*size)                     \
 	FETCH(48*size)                     \
 	FOUR(WIDEN, 0, 0)                  \
