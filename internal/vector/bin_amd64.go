@@ -15,6 +15,8 @@ const patchLines = 2 * binning.PatchHeight * lanes
 
 // sweep is what the assembler needs to add the runs of one patch to the totals of up to 8 frames.
 // Frames are the vector lanes, so each frame's sums are formed in the twin's order.
+//
+//nolint:unused // only the assembler touches some fields
 type sweep struct {
 	patch
 	norms  [patchPixels]float64

@@ -44,7 +44,7 @@ func wordRuleOf(r operand.Range, t dtype.Type) wordRule {
 	return rule
 }
 
-// The element types, for the assembler.
+//nolint:unused // the assembler reads them, and sees only this package's constants
 const (
 	isUint8   = dtype.Uint8
 	isUint16  = dtype.Uint16
