@@ -22,7 +22,7 @@ func (*images) ReadStored(int64, []byte) error             { return errors.ErrUn
 
 func (*images) mask() (*flow.Constant, error) { return nil, nil }
 
-func (m *images) validity() (declared, error) {
+func (m *images) validity() (declared, error) { //nolint:unparam // the source interface needs the error
 	name, _ := m.header.Text("Detector")
 	return declared{Validity: m.stated, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil
 }
