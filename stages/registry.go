@@ -13,6 +13,13 @@ func Registry() spec.Registry {
 		integrateSpec,
 		mergeSpec,
 		frameStatsSpec,
+		loadEventsSpec,
+		filterSpec,
+		deriveSpec,
+		histogramSpec,
+		curveSpec,
+		asFrameSpec,
+		quantilesSpec,
 		writeSpec,
 	); err != nil {
 		panic(err) // the specs are constants, and any test would fail here

@@ -14,7 +14,8 @@ var writeSpec = spec.Spec{
 	Name: "write", Version: 1,
 	Summary: "Writes its input as a table in the output folder, and passes it on.",
 	Help: "Each job gets the file `OUTPUT/<table>/<job>.<format>`, or a folder if the format has a file per frame. " +
-		"Frames are written with their masks and corrections applied, and NaN for the pixels that are left out.",
+		"Frames are written with their masks and corrections applied, and NaN for the pixels that are left out. " +
+		"Events are written with their derived columns, and without those that were rejected.",
 	Example: "use: write\ntable: curves",
 	Takes:   []flow.Kind{flow.Frames, flow.Events, flow.Curves, flow.Table}, PassesOn: true,
 	Fields: []spec.Field{
@@ -25,6 +26,7 @@ var writeSpec = spec.Spec{
 	Columns: []spec.Column{
 		{Name: "job, source", Type: "text", Help: "In every table: the job's name and the input file."},
 		{Name: "signal, variance", Type: "list of float64", Help: "For frames: the pixels, row by row."},
+		{Name: eventNumber, Type: "int64", Help: "For events: the place in the input, from 0."},
 	},
 	New: func(v spec.Values) (flow.Stage, error) { return write{v.Text("table"), v.Text("format")}, nil },
 }
@@ -41,16 +43,19 @@ type write struct{ table, format string }
 func (s write) Table() (name, format string) { return s.table, s.format }
 
 func (s write) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	return toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) }), nil
+	return toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) })
 }
 
 // toHost is a step that passes its input on, and also hands it to a consumer as records.
-func toHost(in *flow.Desc, open func(*arrow.Schema) (flow.Consumer, error)) *flow.Step {
-	step := &flow.Step{Out: in, Host: func(schema *arrow.Schema, _ func(arrow.Record) error) (flow.Consumer, error) { return open(schema) }}
-	if in.Kind == flow.Frames {
+func toHost(in *flow.Desc, open func(*arrow.Schema) (flow.Consumer, error)) (step *flow.Step, err error) {
+	step = &flow.Step{Out: in, Host: func(schema *arrow.Schema, _ func(arrow.Record) error) (flow.Consumer, error) { return open(schema) }}
+	switch in.Kind {
+	case flow.Frames:
 		step.Via = corrected(in)
+	case flow.Events:
+		step.Via, err = survivors(in)
 	}
-	return step
+	return step, err
 }
 
 // corrected is a step that applies all that is pending to whole frames.

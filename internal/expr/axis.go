@@ -14,7 +14,6 @@ import (
 // the rest only finds it sooner.
 type Axis struct {
 	Edges []float64
-	Log   bool
 
 	width float64
 	table []float64 // the edges and then, unless width is set, a guide
@@ -44,11 +43,7 @@ func LogAxis(lo, hi float64, bins int) (*Axis, error) {
 		edges[i] = tidy(lo * portable.Pow(hi/lo, float64(i)/float64(bins)))
 	}
 	edges[0], edges[bins] = lo, hi
-	axis, err := GivenAxis(edges)
-	if err == nil {
-		axis.Log = true
-	}
-	return axis, err
+	return GivenAxis(edges)
 }
 
 // tidy gives 100 for 100.00000000000003, so that a whole number lies in the bin that it starts.

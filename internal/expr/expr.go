@@ -4,6 +4,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"jobrunner/internal/dtype"
@@ -46,6 +47,8 @@ type Expr struct {
 	a, b   *Expr
 	value  float64
 	table  []float64
+	entry  func(int64) float64 // stands in for a table, of count entries
+	count  int64
 	column int
 	stored dtype.Type
 	size   int // in nodes, a shared one counting each time; it stops just above maxSize
@@ -76,6 +79,11 @@ func (e *Expr) Lookup(table []float64, first float64) *Expr {
 	return fold(&Expr{op: Lookup, a: e, table: table, value: first})
 }
 
+// Computed is Lookup from 0 in a table whose entries are made only if they are needed.
+func (e *Expr) Computed(count int64, entry func(int64) float64) *Expr {
+	return fold(&Expr{op: Lookup, a: e, entry: entry, count: count})
+}
+
 // Step is values[i] where e is at or after starts[i] and before the next start, and NaN before the first.
 func (e *Expr) Step(starts, values []float64) *Expr { return e.Rank(starts).Lookup(values, 1) }
 
@@ -93,11 +101,6 @@ func fold(e *Expr) *Expr {
 		return Constant(e.Eval(nil))
 	case byNumber && (e.op == Mul || e.op == Div) && e.b.value == 1, byNumber && e.op == Sub && e.b.value == 0:
 		return e.a
-	case byNumber && e.op == Sub && e.a.op == Load && e.a.value == 0 && (e.a.stored == dtype.Int64 || e.a.stored == dtype.Uint64):
-		// Nanoseconds since 1970 keep their last digits only if the origin is taken off before they are rounded.
-		shifted := *e.a
-		shifted.value = e.b.value
-		return &shifted
 	}
 	if e.size = 1 + e.a.size; e.b != nil {
 		e.size += e.b.size
@@ -107,7 +110,7 @@ func fold(e *Expr) *Expr {
 }
 
 // Stored tells which column e is, if it is just that.
-func (e *Expr) Stored() (column int, ok bool) { return e.column, e.op == Load && e.value == 0 }
+func (e *Expr) Stored() (column int, ok bool) { return e.column, e.op == Load }
 
 // Eval gives the value for which known gives some nodes. Columns and record numbers that it does not give are NaN.
 func (e *Expr) Eval(known func(*Expr) (float64, bool)) float64 {
@@ -121,6 +124,8 @@ func (e *Expr) Eval(known func(*Expr) (float64, bool)) float64 {
 		return e.value
 	case e.a == nil:
 		return math.NaN()
+	case e.entry != nil:
+		return e.entry(int64(e.a.Eval(known)))
 	case e.b == nil:
 		return ApplyUnary(e.op, e.a.Eval(known), e.table, e.value)
 	}
@@ -134,10 +139,8 @@ func (e *Expr) At(variable *Expr, value float64) float64 {
 
 // Follows reports whether the values of the given nodes alone decide that of e.
 func (e *Expr) Follows(variables ...*Expr) bool {
-	for _, variable := range variables {
-		if e == variable {
-			return true
-		}
+	if slices.Contains(variables, e) {
+		return true
 	}
 	if e.a == nil {
 		return e.op == Const

@@ -27,6 +27,16 @@ func Union(pairs [][2]float64) Intervals {
 	return set
 }
 
+// Map gives the set to which a steadily rising or falling function leads.
+func (s Intervals) Map(f func(float64) float64) Intervals {
+	pairs := make([][2]float64, len(s)/2)
+	for i := range pairs {
+		a, b := f(s[2*i]), f(s[2*i+1])
+		pairs[i] = [2]float64{min(a, b), max(a, b)}
+	}
+	return Union(pairs)
+}
+
 // Intersect is what both sets hold.
 func (s Intervals) Intersect(other Intervals) Intervals {
 	both := Intervals{}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"jobrunner/internal/dtype"
 )
 
 // Limits of the machine that runs byte code. Device code depends on the first two.
@@ -118,7 +120,16 @@ func (p *Program) emit(e *Expr) {
 	case e.a == nil:
 	case e.b == nil:
 		p.emit(e.a)
-		in.At, in.Count = p.place(e.table), int32(len(e.table))
+		table := e.table
+		for i := range e.count {
+			table = append(table, e.entry(i))
+		}
+		in.At, in.Count = p.place(table), int32(len(table))
+	case e.b.op == Const && e.op == Sub && (e.a.stored == dtype.Int64 || e.a.stored == dtype.Uint64):
+		// Nanoseconds since 1970 keep their last digits only if the origin is taken off before they are rounded.
+		p.emit(e.a)
+		p.Code[len(p.Code)-1].Value = e.b.value
+		return
 	case e.b.op == Const:
 		p.emit(e.a)
 		in.Mode, in.Value = Immediate, e.b.value

@@ -16,6 +16,7 @@ type Arena struct {
 	counting      bool
 	scratchShared bool
 	used          Bytes
+	endPages      int64
 	uses          []*flow.Constant
 }
 

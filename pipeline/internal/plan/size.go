@@ -15,6 +15,8 @@ const (
 	laneAllowance = 4
 	// A frame beyond this size is cut into bands even if the budget could hold it.
 	hugeFrame = 256 * mib
+	// With fewer events in a tile, a job would seem never to end.
+	leastEvents = 1024
 )
 
 // Layout is how a pass is cut up.
@@ -25,6 +27,8 @@ type Layout struct {
 	Slots     int
 	Bytes
 	Uses []*flow.Constant
+
+	endPages int64 // the part of Pinned that is for results at the end, and has nothing to do with tiles
 }
 
 // Size picks the smallest tiles that are fast, and shrinks them until the pass fits the budget.
@@ -51,7 +55,7 @@ func (p *Pass) layouts(l Limits) iter.Seq[Layout] {
 		for yield(layout) {
 			step := p.tileBandStep()
 			switch {
-			case layout.Records > 1:
+			case layout.Records > p.leastRecords():
 				layout = p.measure(l, (layout.Records+1)/2, 0, layout.Slots)
 			case layout.Slots > minSlots:
 				layout.Slots--
@@ -67,15 +71,15 @@ func (p *Pass) layouts(l Limits) iter.Seq[Layout] {
 }
 
 func (p *Pass) preferred(l Limits) Layout {
-	within := func(b Bytes, factor int64) bool {
-		return b.Pinned <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
+	within := func(b Layout, factor int64) bool {
+		return b.Pinned-b.endPages <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
 	}
 	layout := p.measure(l, max(1, min(l.Lanes, p.Records)), 0, l.Slots)
-	for layout.Records > 1 && !within(layout.Bytes, laneAllowance) {
+	for layout.Records > 1 && !within(layout, laneAllowance) {
 		layout = p.measure(l, (layout.Records+1)/2, 0, l.Slots)
 	}
-	if step := p.tileBandStep(); step > 0 && layout.Pinned > hugeFrame {
-		for rows := p.height(); rows > step && !within(layout.Bytes, 1); {
+	if step := p.tileBandStep(); step > 0 && layout.Pinned-layout.endPages > hugeFrame {
+		for rows := p.height(); rows > step && !within(layout, 1); {
 			rows = halveBand(rows, step)
 			layout = p.measure(l, 1, rows, l.Slots)
 		}
@@ -83,9 +87,9 @@ func (p *Pass) preferred(l Limits) Layout {
 	}
 	for layout.Records < p.Records {
 		// Once tiles are worth a thread's while, a short job is better spread over all the slots.
-		spread := layout.Pinned >= mib && 2*layout.Records*int64(l.Slots) > p.Records
+		spread := layout.Pinned-layout.endPages >= mib && 2*layout.Records*int64(l.Slots) > p.Records
 		larger := p.measure(l, min(2*layout.Records, p.Records), 0, l.Slots)
-		if spread || !within(larger.Bytes, 1) {
+		if spread || !within(larger, 1) {
 			break
 		}
 		layout = larger
@@ -99,6 +103,13 @@ func (p *Pass) tileBandStep() int {
 		return 0
 	}
 	return p.bandStep()
+}
+
+func (p *Pass) leastRecords() int64 {
+	if p.Vertices[0].Step.Out.Kind == flow.Events {
+		return leastEvents
+	}
+	return 1
 }
 
 func (p *Pass) height() int { return p.Vertices[0].Step.Out.Height }
@@ -117,7 +128,7 @@ func (p *Pass) measure(l Limits, records int64, bandRows, slots int) Layout {
 	}
 	arena := Arena{OnHost: l.OnHost, counting: true}
 	p.Start(layout, &arena)
-	layout.Bytes, layout.Uses = arena.used, arena.uses
+	layout.Bytes, layout.Uses, layout.endPages = arena.used, arena.uses, arena.endPages
 	return layout
 }
 

@@ -49,6 +49,7 @@ func newPage(v *Vertex, records int64, arena *Arena) *Page {
 	page := &Page{Records: records, Columns: make([][]byte, len(v.Step.Out.Columns))}
 	if v.atEnd() {
 		page.Records = min(records, max(1, pageBytes/tabulate.RowBytes(v.Step.Out)))
+		defer func(before int64) { arena.endPages += arena.used.Pinned - before }(arena.used.Pinned)
 	}
 	for i, column := range v.Step.Out.Columns {
 		if !column.Hidden() {

@@ -1,0 +1,108 @@
+package stages
+
+import (
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/events"
+	"jobrunner/internal/flow"
+)
+
+// grid is the bins behind the rows of a histogram. Its columns are the count and then, with weights, sum and variance.
+type grid struct {
+	stream   *events.Stream
+	axes     []events.Axis
+	weighted bool
+}
+
+// gridOf fails unless the table is a histogram of at least this many axes.
+func gridOf(d *flow.Desc, axes int) (*grid, error) {
+	g, ok := d.Detail.(*grid)
+	if !ok || d.Schema != nil {
+		return nil, fmt.Errorf("it takes a histogram, and %s gives another table", d.Stage)
+	}
+	if len(g.axes) < axes {
+		return nil, fmt.Errorf("it takes a histogram with at least %d axes, and %s has %d", axes, d.Stage, len(g.axes))
+	}
+	return g, nil
+}
+
+func (g *grid) last() events.Axis { return g.axes[len(g.axes)-1] }
+
+func binsOf(axes []events.Axis) int64 {
+	bins := int64(1)
+	for _, axis := range axes {
+		bins *= axis.Bins()
+	}
+	return bins
+}
+
+// regroup describes records that each hold the bins of all but the leading axes.
+func (g *grid) regroup(job *flow.Job, kind flow.Kind, leading int, columns ...flow.Column) (*flow.Desc, error) {
+	labels, err := g.labels(job, leading, g.stream.File != nil)
+	number := flow.Label{Name: "frame", Int: func(record int64) int64 { return record }}
+	return &flow.Desc{Kind: kind, Records: binsOf(g.axes[:leading]), Columns: columns, Labels: append([]flow.Label{number}, labels...), Origin: noOrigin}, err
+}
+
+// labels are for a record for each bin of the leading axes: its edges and, if wanted, its exposure.
+func (g *grid) labels(job *flow.Job, leading int, withExposure bool) (labels []flow.Label, err error) {
+	for i, axis := range g.axes[:leading] {
+		bin := g.binOn(i, leading)
+		labels = append(labels,
+			flow.Label{Name: axis.Name + "_lo", Unit: axis.Unit, Float: func(record int64) float64 { return axis.Edges[bin(record)] }},
+			flow.Label{Name: axis.Name + "_hi", Unit: axis.Unit, Float: func(record int64) float64 { return axis.Edges[bin(record)+1] }})
+	}
+	if !withExposure {
+		return labels, nil
+	}
+	exposure, err := g.stream.Exposure(g.axes)
+	if err != nil {
+		return nil, mayArrive(err)
+	}
+	sum := g.summer(exposure.Timed, leading)
+	labels = append(labels, flow.Label{Name: "exposure", Unit: "s", Float: sum(exposure.Seconds)})
+	if exposure.Pulses == nil {
+		return labels, nil
+	}
+	pulses := sum(exposure.Pulses)
+	labels = append(labels, flow.Label{Name: "pulses", Int: func(record int64) int64 { return int64(pulses(record)) }})
+	switch charge, err := g.stream.File.Charge(); {
+	case err == nil:
+		labels = append(labels, flow.Label{Name: "charge", Unit: charge.Unit, Float: sum(exposure.Sum(func(pulse int) float64 { return charge.PerPulse[pulse] }))})
+	case !errors.Is(err, event.ErrAbsent):
+		job.Log.Warn("the table has no column of charge", zap.Error(err))
+	}
+	touchFiles(job, g.stream.File)
+	return labels, nil
+}
+
+// binOn leads from a record of the leading axes to its bin on one of them. Bins are counted in 32 bits, which divide faster.
+func (g *grid) binOn(axis, leading int) func(record int64) int64 {
+	stride, bins := uint32(binsOf(g.axes[axis+1:leading])), uint32(g.axes[axis].Bins())
+	return func(record int64) int64 { return int64(uint32(record) / stride % bins) }
+}
+
+// summer makes labels of values by cell of time. A record has the sum over those of its own axes that are of time.
+func (g *grid) summer(timed []bool, leading int) func(cells []float64) func(record int64) float64 {
+	cell, spanned := func(int64) int64 { return 0 }, int64(1)
+	for i, axis := range g.axes {
+		switch {
+		case timed[i] && i < leading:
+			outer, bin := cell, g.binOn(i, leading)
+			cell = func(record int64) int64 { return outer(record)*axis.Bins() + bin(record) }
+		case timed[i]:
+			spanned *= axis.Bins()
+		}
+	}
+	return func(cells []float64) func(int64) float64 {
+		return func(record int64) (sum float64) {
+			for _, value := range cells[cell(record)*spanned:][:spanned] {
+				sum += value
+			}
+			return sum
+		}
+	}
+}
