@@ -1,12 +1,15 @@
 package eventfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
 
+	"jobrunner/internal/eventfile/columnar"
+	"jobrunner/internal/eventfile/csvevents"
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/eventfile/fitsevent"
 	"jobrunner/internal/eventfile/nxevent"
@@ -43,8 +46,14 @@ func openSource(src *raster.Source, options event.Options) (event.Reader, error)
 		return tpx3.Open(src)
 	case psfevents.Detect(head):
 		return psfevents.Open(src)
+	case columnar.DetectParquet(head):
+		return columnar.OpenParquet(src)
+	case columnar.DetectArrow(head):
+		return columnar.OpenArrow(src)
+	case bytes.HasPrefix(head, []byte("\x89HDF")) && src.Wrapper != "":
+		return nil, fmt.Errorf("it is an HDF5 file packed with %s; unpack it first", src.Wrapper)
 	}
-	return nil, event.ErrUnknownFormat
+	return csvevents.Open(src)
 }
 
 // explain names the file in an error, and gives the errors of other packages their kind.

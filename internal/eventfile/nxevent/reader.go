@@ -9,7 +9,6 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/hdf5"
-	"jobrunner/internal/imagefile/raster"
 )
 
 // Reader is an open NeXus file.
@@ -21,18 +20,11 @@ type Reader struct {
 	starts   []int64 // of the banks, and then the total
 	contents event.Contents
 	parts    [][]part // by stored column, then by bank
+	locks    chunkLocks
 
 	timing func() (*timing, error)
 	nodes  func() ([]node, error) // all groups of the entry
 }
-
-// part is one bank's share of a column.
-type part struct {
-	data  *hdf5.Dataset
-	ratio event.Ratio // to the column's unit
-}
-
-var same = event.Ratio{Scale: 1, Divisor: 1}
 
 // Open finds the banks and checks that the file holds all of their events.
 func Open(path string, options event.Options) (*Reader, error) {
@@ -108,33 +100,9 @@ func (r *Reader) Read(columns []int, first int64, n int, dst [][]byte) error {
 func (r *Reader) readColumn(column int, first int64, n int, dst []byte) error {
 	t := r.contents.Columns[column].Type
 	for span := range event.Split(r.starts, first, n) {
-		if err := r.parts[column][span.Segment].read(int(span.Skip), span.Count, t, span.Of(dst, t.Size())); err != nil {
+		if err := r.readPart(r.parts[column][span.Segment], int(span.Skip), span.Count, t, span.Of(dst, t.Size())); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// read goes straight to dst, unless the bank's type or unit is not the column's, which is then int64 or float64.
-func (p part) read(first, n int, t dtype.Type, dst []byte) error {
-	stored := p.data.Type()
-	if stored == t && p.ratio == same {
-		return p.data.Read([]int{first}, []int{n}, dst)
-	}
-	scratch := raster.Borrow(n * stored.Size())
-	defer scratch.Release()
-	raw := scratch.Bytes
-	if err := p.data.Read([]int{first}, []int{n}, raw); err != nil {
-		return err
-	}
-	if t == dtype.Int64 {
-		dtype.Convert(dtype.View[int64](dst), raw, stored)
-		return nil
-	}
-	values := dtype.View[float64](dst)
-	dtype.Convert(values, raw, stored)
-	for i, v := range values {
-		values[i] = p.ratio.Apply(v)
 	}
 	return nil
 }
