@@ -22,7 +22,7 @@ var filterSpec = spec.Spec{
 		spec.Optional("bad_pulses", spec.Float().Above(0).Max(1), "Reject the pulses with less than this fraction of the mean proton charge."),
 		spec.Optional("mask", spec.List(spec.Int().Between(0, 1e15)), "Pixel ids to reject."),
 		spec.Optional("mask_file", spec.File(), "More of them: a text with ids and ranges such as `17-20`, or a Mantid mask file."),
-		spec.Default("id", spec.Text(), "event_id", "The column of pixel ids."),
+		spec.Default("id_column", spec.Text(), "event_id", "The column of pixel ids."),
 	},
 	New: newFilter,
 }
@@ -36,7 +36,7 @@ type filter struct {
 }
 
 func newFilter(v spec.Values) (flow.Stage, error) {
-	f := &filter{gti: v.Bool("gti"), where: v.Map("where"), logs: v.Map("logs"), badPulses: v.Float("bad_pulses"), id: v.Text("id")}
+	f := &filter{gti: v.Bool("gti"), where: v.Map("where"), logs: v.Map("logs"), badPulses: v.Float("bad_pulses"), id: v.Text("id_column")}
 	if v.Has("mask_file") {
 		var err error
 		if f.masked, err = events.ReadIDs(v.File("mask_file").Path); err != nil {
@@ -70,7 +70,7 @@ func (f *filter) amend(s *events.Stream) error {
 	if len(f.masked) > 0 {
 		id, err := s.Field(f.id)
 		if err != nil {
-			return fmt.Errorf("id: %w", err)
+			return fmt.Errorf("id_column: %w", err)
 		}
 		s.MaskPixels(id.Value, f.masked)
 	}

@@ -78,7 +78,7 @@ func (l *eventLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 	for _, c := range append(slices.Clip(file.Columns), event.Column{Type: events.PulseNumbers}) {
 		out.Columns = append(out.Columns, flow.Column{Name: c.Name, Unit: c.Unit, Type: c.Type, Wanted: new(bool)})
 	}
-	return &flow.Step{Out: out, Load: func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
+	return &flow.Step{Out: out, Needs: flow.Needs{LeastRecords: 1024}, Load: func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
 		return newEventReader(file, out, m, tile.Records)
 	}}, nil
 }

@@ -50,6 +50,8 @@ type Needs struct {
 	Rows        int  // bands start at multiples of this, besides BandRows
 	WholeFrames bool // no bands
 	Serial      bool // each row arrives in record order, because the step keeps State across records
+	// LeastRecords, for a load stage, is the size of tile below which a budget is refused, as the job would never end.
+	LeastRecords int64
 	// AtEnd says that the step gives its only block in Finish. Such a block may be large: the steps
 	// below take their memory once and not in each slot, and it is downloaded page by page.
 	AtEnd bool

@@ -15,8 +15,6 @@ const (
 	laneAllowance = 4
 	// A frame beyond this size is cut into bands even if the budget could hold it.
 	hugeFrame = 256 * mib
-	// With fewer events in a tile, a job would seem never to end.
-	leastEvents = 1024
 )
 
 // Layout is how a pass is cut up.
@@ -105,12 +103,7 @@ func (p *Pass) tileBandStep() int {
 	return p.bandStep()
 }
 
-func (p *Pass) leastRecords() int64 {
-	if p.Vertices[0].Step.Out.Kind == flow.Events {
-		return leastEvents
-	}
-	return 1
-}
+func (p *Pass) leastRecords() int64 { return max(1, p.Vertices[0].Step.Needs.LeastRecords) }
 
 func (p *Pass) height() int { return p.Vertices[0].Step.Out.Height }
 
