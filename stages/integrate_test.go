@@ -196,7 +196,7 @@ func TestPercentilesAreThoseOfASort(t *testing.T) {
 
 func TestEachWayToGiveTheGeometryAgrees(t *testing.T) {
 	l := newLab(t)
-	l.scan("scan", testscan.Scan{Frames: 1, Pixels: noise(5), Geometry: &testscan.Geometry{
+	l.scan("scan", testscan.Scan{Frames: 1, Pixels: noise(5), Extra: map[string]any{"/entry/half": 0.5}, Geometry: &testscan.Geometry{
 		Distance: distanceMM / 1e3, PixelSize: pixelMM / 1e3, Wavelength: 1, BeamX: beamX, BeamY: beamY,
 	}})
 	want := l.rows("use: integrate, bins: 9, poni: detector.poni")[0]
@@ -213,6 +213,8 @@ func TestEachWayToGiveTheGeometryAgrees(t *testing.T) {
 		}
 	}
 	near(t, "q at half the wavelength", l.rows("use: integrate, bins: 9, poni: detector.poni, wavelength: 0.5")[0].list("radial")[8], 2*want.list("radial")[8], 1e-12)
+	chosen := l.run("use: load_frames, wavelength: {path: /entry/half, unit: angstrom}", "use: integrate, bins: 9, poni: detector.poni", "use: write, table: t")
+	near(t, "q at a dataset's wavelength", chosen.table("t")[0].list("radial")[8], 2*want.list("radial")[8], 1e-12)
 }
 
 func TestIntegrateRefuses(t *testing.T) {

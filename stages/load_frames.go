@@ -38,7 +38,7 @@ var loadFramesSpec = spec.Spec{
 		spec.Optional("wavelength", spec.Either(spec.Text(), spec.Object(
 			spec.Required("path", spec.Text(), "The dataset or header field."),
 			spec.Optional("unit", spec.Choice("angstrom", "nm", "m", "eV", "keV"), "Its unit, if the file does not give it."),
-		)), "The dataset or header field that holds the scan's wavelength or photon energy, for a stage that takes `wavelength` or its geometry from the header."),
+		)), "The dataset or header field that holds the scan's wavelength or photon energy. It replaces the calibration's."),
 		spec.Optional("file", spec.DataFile(), "For a second load stage: its file, relative to the job's. A pattern may name a series."),
 	},
 	Columns: []spec.Column{

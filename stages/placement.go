@@ -111,7 +111,7 @@ func (p *placement) geometry(job *flow.Job, frames *flow.Desc) (g geometry.Geome
 		g.Wavelength = p.wavelength
 	case p.headerWavelength && (header == nil || header.Wavelength == 0):
 		return g, errors.New("the file states no wavelength; name its dataset in the load stage's wavelength, or give a number")
-	case p.headerWavelength:
+	case p.headerWavelength || header != nil && header.WavelengthChosen:
 		g.Wavelength = header.Wavelength
 	}
 	return g, err

@@ -81,7 +81,7 @@ func DecodeFilter(id int, params []uint32, src []byte, sizeHint int) ([]byte, er
 		label += " (" + filter.name + ")"
 	}
 	if filter.decode == nil {
-		return nil, fmt.Errorf("%s is not supported: rewrite the dataset with gzip, LZ4, bitshuffle or Zstandard, for example with h5repack", label)
+		return nil, unsupported(label + " is not supported: rewrite the dataset with gzip, LZ4, bitshuffle or Zstandard, for example with h5repack")
 	}
 	raw, err := filter.decode(params, src, sizeHint+sizeHint/16+1024)
 	if err != nil {
@@ -89,6 +89,12 @@ func DecodeFilter(id int, params []uint32, src []byte, sizeHint int) ([]byte, er
 	}
 	return raw, nil
 }
+
+// unsupported is a refusal of data that are sound, as against damaged.
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
 
 // whole is the filter that passes a chunk to a compressor in one piece.
 func whole(decompress decompressor) decoder {

@@ -51,7 +51,7 @@ func decodeBitshuffle(params []uint32, src []byte, limit int) ([]byte, error) {
 	case withZstd:
 		return dst, bitshuffle.DecodeWith(dst, src, elemSize, decompressor(unzstd).fill)
 	}
-	return nil, fmt.Errorf("compressor %d is not supported, only LZ4 (2) and Zstandard (3)", compressor)
+	return nil, unsupported(fmt.Sprintf("compressor %d is not supported, only LZ4 (2) and Zstandard (3)", compressor))
 }
 
 // unshuffleBits reads an uncompressed bitshuffle chunk, which has neither a header nor block lengths.

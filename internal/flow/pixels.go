@@ -22,6 +22,7 @@ type Pixels struct {
 type Header struct {
 	Detector                string
 	Distance, Wavelength    float64
+	WavelengthChosen        bool // the user named its source, so it replaces a calibration's
 	PixelWidth, PixelHeight float64
 	BeamX, BeamY            float64 // in pixels, from the corner of the first; NaN is unknown
 	TwoTheta                float64 // the detector's swing, in degrees

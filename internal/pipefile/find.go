@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/maruel/natural"
 
 	"jobrunner/internal/yamldoc"
 )
@@ -50,7 +51,7 @@ func (f *finder) find(patterns []*yamldoc.Node) (paths []string, problems yamldo
 			problems.Addf(pattern.Pos, "no file matches %s", pattern.Path())
 		}
 	}
-	slices.SortFunc(f.found, compareNatural)
+	slices.SortFunc(f.found, natural.Compare)
 	return slices.Compact(f.found), problems
 }
 

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/maruel/natural"
+
 	"jobrunner/internal/flow"
 	"jobrunner/internal/spec"
 	"jobrunner/internal/yamldoc"
@@ -201,7 +203,7 @@ func (l *loader) makeJobs(paths []string) {
 		l.Jobs = append(l.Jobs, job)
 	}
 	slices.SortStableFunc(l.Jobs, func(a, b *Job) int {
-		return cmp.Or(compareNatural(a.Input.Paths[0], b.Input.Paths[0]), compareNatural(a.Input.Entry, b.Input.Entry))
+		return cmp.Or(natural.Compare(a.Input.Paths[0], b.Input.Paths[0]), natural.Compare(a.Input.Entry, b.Input.Entry))
 	})
 }
 

@@ -1,7 +1,6 @@
 package pipefile
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -41,38 +40,4 @@ func jobName(root string, input flow.Input) string {
 	hash := sha256.Sum256([]byte(name))
 	tail := fmt.Sprintf("-%x", hash[:8])
 	return strings.ToValidUTF8(name[:maxNameBytes-len(tail)], "") + tail
-}
-
-// compareNatural orders runs of digits by their value, and keeps a folder's files together.
-func compareNatural(a, b string) int {
-	x, y := a, b
-	for x != "" && y != "" {
-		i, j := leadingDigits(x), leadingDigits(y)
-		order := 0
-		if i > 0 && j > 0 {
-			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
-			order = cmp.Or(len(m)-len(n), strings.Compare(m, n))
-		} else {
-			i, j, order = 1, 1, rank(x[0])-rank(y[0])
-		}
-		if order != 0 {
-			return order
-		}
-		x, y = x[i:], y[j:]
-	}
-	return cmp.Or(len(x)-len(y), strings.Compare(a, b))
-}
-
-func leadingDigits(s string) (n int) {
-	for n < len(s) && '0' <= s[n] && s[n] <= '9' {
-		n++
-	}
-	return n
-}
-
-func rank(c byte) int {
-	if c == '/' {
-		return -1
-	}
-	return int(c)
 }

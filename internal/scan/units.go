@@ -73,6 +73,6 @@ func (s *Scan) takeWavelength(from source) error {
 	if pixels.Header == nil {
 		pixels.Header = &flow.Header{BeamX: math.NaN(), BeamY: math.NaN()}
 	}
-	pixels.Header.Wavelength = wavelength
+	pixels.Header.Wavelength, pixels.Header.WavelengthChosen = wavelength, true
 	return nil
 }
