@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/dtype"
 	"jobrunner/internal/operand"
 )
 
@@ -90,6 +91,31 @@ func init() {
 			t.expectTotals(totals)
 			t.expectCurves(mean)
 		}
+	})
+	eachPlot("refer", func(t *trial, p plot) {
+		ref := operand.Reference{Scale: 0.9}
+		ref.Totals, _ = p.totals(t, p.curves(t))
+		for ref.Divides = range int64(2) {
+			to := p.curves(t)
+			ReferCurves(t.q, p.curves(t), ref, to)
+			t.expectCurves(to)
+		}
+	})
+	eachPlot("combine", func(t *trial, p plot) {
+		p.sums = true
+		to := p.curves(t)
+		Combine(t.q, p.curves(t), p.curves(t), 0.3, 1.7, to)
+		t.expectCurves(to)
+		Combine(t.q, to, p.curves(t), 1, 0.1, to)
+		t.expectCurves(to)
+	})
+	eachPlot("scale", func(t *trial, p plot) {
+		p.sums = true
+		from, to, factors := p.curves(t), p.curves(t), input(t, randomValues(p.n, t.ExpFloat64))
+		Scale(t.q, from.Intensity, to.Intensity, dtype.Float32, p.bins, factors, 1)
+		Scale(t.q, to.Variance, to.Variance, dtype.Float64, p.bins, factors, 2)
+		Scale(t.q, from.Norm, to.Norm, dtype.Float64, p.bins, factors, -1)
+		t.expectCurves(to)
 	})
 	eachPlot("score", func(t *trial, p plot) {
 		curves, scores := p.curves(t), t.alloc(8*p.n)

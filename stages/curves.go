@@ -12,6 +12,9 @@ const (
 	commonColumn = "common noise" // what all share, as it comes from one reference
 )
 
+// signalColumn stands for all four sums, which are wanted together.
+const signalColumn = "sum_signal"
+
 // curveColumns are in the order of operand.Curves. The common noise may follow them.
 func curveColumns(bins int64, sums bool) []flow.Column {
 	var wanted *bool
@@ -21,7 +24,7 @@ func curveColumns(bins int64, sums bool) []flow.Column {
 	return []flow.Column{
 		{Name: "intensity", Type: dtype.Float32, Length: bins, Power: 1},
 		{Name: "sigma", Type: dtype.Float32, Length: bins, Power: 1},
-		{Name: "sum_signal", Type: dtype.Float64, Length: bins, Wanted: wanted},
+		{Name: signalColumn, Type: dtype.Float64, Length: bins, Wanted: wanted},
 		{Name: "sum_variance", Type: dtype.Float64, Length: bins, Wanted: wanted},
 		{Name: "sum_normalization", Type: dtype.Float64, Length: bins, Wanted: wanted, Power: -1},
 		{Name: "count", Type: dtype.Float64, Length: bins, Wanted: wanted},
@@ -37,6 +40,12 @@ func commonOf(in *flow.Desc, like flow.Column) []flow.Column {
 	}
 	like.Name, like.Wanted = commonColumn, in.Columns[i].Wanted
 	return []flow.Column{like}
+}
+
+// newCommon is a column for common noise, shaped like another.
+func newCommon(like flow.Column) flow.Column {
+	like.Name, like.Wanted = commonColumn, new(bool)
+	return like
 }
 
 // has reports whether blocks will hold the column. For a hidden one, that is not known before Start.

@@ -116,6 +116,9 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	if matrix.Azimuth != nil {
 		out.Axes = append(out.Axes, flow.Axis{Name: "azimuth", Unit: "deg", Values: matrix.Azimuth})
 	}
+	if s.options.SolidAngle {
+		out.SolidAngle = g.Detector.Pixel1 * g.Detector.Pixel2 / (g.Distance * g.Distance)
+	}
 	cuts := s.clipCuts(matrix)
 	return &flow.Step{
 		Out: out, Needs: flow.Needs{WholeFrames: s.needsWindows()},

@@ -112,13 +112,7 @@ func (r *integration) finishing(w flow.Work, box flow.Box) operand.Finishing {
 	if r.errors == poisson {
 		f.Floor = 1
 	}
-	if quantum := r.frames.Pixels.Quantum; quantum != nil {
-		for i := range box.N {
-			dtype.View[float64](r.quanta.Host)[i] = quantum(box.First + i)
-		}
-		r.quanta.Upload(w)
-		f.Quanta = r.quanta.Device
-	}
+	f.Quanta = uploadEach(w, r.quanta, box, r.frames.Pixels.Quantum)
 	return f
 }
 

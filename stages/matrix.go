@@ -92,9 +92,7 @@ func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc
 	binBytes := 8 * operand.SumTerms * shape.Records
 	b.Totals, b.Partials = memory.Scratch(on.Bins*binBytes), memory.Partials(mostRuns*binBytes)
 
-	unapplied := *frames // the matrix holds the mask and the flat
-	unapplied.Pixels.Mask, unapplied.Pixels.Flat = nil, nil
-	load := unapplied.Loader(memory)
+	load := partLoader(frames, memory) // the matrix holds the mask and the flat
 	return func(block flow.Block) operand.Binning {
 		b.Frames, on.FirstRun, on.EndRun = load(block), m.runsBefore(block.Y0), m.runsBefore(block.Y1)
 		return b

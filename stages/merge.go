@@ -52,6 +52,7 @@ func (s merge) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	used := ranking{test.scores, s.limit}
 	out := curves.Clone()
 	out.Records, out.Labels = min(curves.Records, 1), gatherLabels(curves, func(int64) iter.Seq[int64] { return used.admitted }, false)
+	out.Merged = true
 	out.Origin = func(int64) (int64, int64) {
 		_, end := curves.Loaded(curves.Records - 1)
 		return 0, end
@@ -68,7 +69,7 @@ func (s merge) start(m flow.Memory, shape flow.Shape, test *curveTest, out *flow
 	layout := totalsOf(test.curves)
 	score, totals, mean := test.start(m, shape), layout.in(m.State(layout.bytes())), out.Scratch(m, 1)
 	var sums operand.SumTotals
-	if has(out, "sum_signal") {
+	if has(out, signalColumn) {
 		sum := func() device.Buffer { return m.State(8 * layout.length) }
 		sums = operand.SumTotals{Signal: sum(), Norm: sum(), Count: sum(), Own: sum(), Common: sum()}
 	}

@@ -29,9 +29,7 @@ func (r ranking) admitted(yield func(int64) bool) {
 
 // upload presents the ranking of a box's records to kernels.
 func (r ranking) upload(w flow.Work, to flow.Mirror, box flow.Box) operand.Selection {
-	copy(dtype.View[float64](to.Host), r.scores[box.First:box.End()])
-	to.Upload(w)
-	return operand.Selection{Scores: to.Device, Limit: r.limit}
+	return operand.Selection{Scores: uploadEach(w, to, box, func(record int64) float64 { return r.scores[record] }), Limit: r.limit}
 }
 
 // baseline is the mean of some of a job's curves, which takes a pass of its own.

@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"slices"
+
 	"jobrunner/internal/device"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
@@ -40,6 +42,11 @@ func (l totalsLayout) in(buffer device.Buffer) operand.Totals {
 		return plane
 	}
 	return operand.Totals{Value: next(true), Count: next(true), Own: next(true), Stated: next(l.stated), Common: next(l.common)}
+}
+
+// isEmpty reports whether nothing has been added to totals on the host.
+func (l totalsLayout) isEmpty(totals []float64) bool {
+	return slices.Max(totals[l.length:2*l.length]) == 0
 }
 
 // finisher is a Run with a result for the whole job.

@@ -31,6 +31,7 @@ func KeyedConstant[T any](key string, values []T) *Constant {
 var lateConstants atomic.Int64
 
 // LateConstant makes a constant, unlike any other, of bytes that an earlier pass or Prepare will give.
+// Prepare may still replace its key with one that other jobs share.
 func LateConstant(size int64, bytes func() []byte) *Constant {
 	return &Constant{Key: fmt.Sprint("late ", lateConstants.Add(1)), Size: size, Bytes: bytes}
 }

@@ -35,6 +35,12 @@ type Desc struct {
 	Axes    []Axis
 	// Origin gives the loaded records, from first up to end, behind a record. Nil means that they are the same.
 	Origin func(record int64) (first, end int64)
+	// Merged is set if the one record is made only after the job's last tile.
+	Merged bool
+	// FromSheet spells out the cells of the sample sheet that, besides the recipe, decide the values.
+	FromSheet string
+	// SolidAngle is the steradians that a normalisation of 1 stands for in curves, or 0 if they are not corrected for it.
+	SolidAngle float64
 
 	// Omit, if set, tells from a block's columns that its record i is left out of tables.
 	Omit func(columns [][]byte, i int64) bool
@@ -98,7 +104,7 @@ func (d *Desc) Clone() *Desc {
 
 // PerRecord describes other columns for the same records.
 func (d *Desc) PerRecord(kind Kind, columns ...Column) *Desc {
-	return &Desc{Kind: kind, Records: d.Records, Labels: slices.Clone(d.Labels), Origin: d.Origin, Columns: columns}
+	return &Desc{Kind: kind, Records: d.Records, Labels: slices.Clone(d.Labels), Origin: d.Origin, FromSheet: d.FromSheet, Columns: columns}
 }
 
 // Column is the index of the named column, or -1.

@@ -35,6 +35,8 @@ type Job struct {
 	// Call it in Plan, before opening the file: only such files are listed in a table's metadata.
 	// A load stage may touch a folder that it searches; when that changes, the stage is asked whether it finds more.
 	Touch func(path string)
+	// Touched lists, for an input that Through reads, its raw files so far, with those of its own references.
+	Touched func() []string
 	// Partial, called in Plan, notes in the tables' metadata what the input lacks and the user chose to do without.
 	Partial func(what string)
 	// Defer calls release when the job ends.

@@ -16,16 +16,19 @@ import (
 type reading struct {
 	*attempt
 	input   flow.Input
+	parent  *reading // whose reference it is
 	planned atomic.Bool
 
 	mu       sync.Mutex
 	releases []func()
+	touched  []string // kept for a reference
 }
 
 // build plans the nodes. What a stage touches counts for the products that use its node, and the input for all.
 func (r *reading) build(nodes []plan.Node, account *flow.Account, all []*product, users func(plan.Node) []*product) (*plan.Graph, error) {
 	defer r.planned.Store(true)
 	r.evidence.touchInput(all, r.input)
+	r.note(r.input.Paths...)
 	bound := slices.Clone(nodes)
 	for i, node := range nodes {
 		if _, writes := node.Stage.(flow.TableWriter); !writes {
@@ -55,8 +58,12 @@ func (b boundStage) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 func (r *reading) view(nodes []plan.Node, account *flow.Account, products []*product) *flow.Job {
 	job := &flow.Job{
 		Name: r.name, Source: pipefile.Source(r.root(), r.input.Paths[0]), Input: r.input, Account: account, Cache: r.cache, Log: r.log,
-		SourceOf:    func(path string) string { return pipefile.Source(r.root(), path) },
-		Touch:       func(path string) { r.evidence.touch(products, r.input, path, !r.planned.Load()) },
+		SourceOf: func(path string) string { return pipefile.Source(r.root(), path) },
+		Touch: func(path string) {
+			r.evidence.touch(products, r.input, path, !r.planned.Load())
+			r.note(path)
+		},
+		Touched:     r.files,
 		Partial:     func(what string) { r.evidence.lacks(products, what) },
 		Defer:       r.keep,
 		CreateTable: r.createTable,
@@ -74,7 +81,7 @@ func (r *reading) view(nodes []plan.Node, account *flow.Account, products []*pro
 
 func (r *reading) through(ctx context.Context, nodes []plan.Node, inputs []flow.Input, products []*product) error {
 	for _, input := range inputs {
-		reference := &reading{attempt: r.attempt, input: input}
+		reference := &reading{attempt: r.attempt, input: input, parent: r}
 		r.keep(reference.release) // in case of a panic
 		graph, err := reference.build(nodes, &flow.Account{}, products, func(plan.Node) []*product { return products })
 		if err == nil {
@@ -85,6 +92,20 @@ func (r *reading) through(ctx context.Context, nodes []plan.Node, inputs []flow.
 		}
 	}
 	return nil
+}
+
+func (r *reading) note(paths ...string) {
+	for ; r.parent != nil; r = r.parent {
+		r.mu.Lock()
+		r.touched = append(r.touched, paths...)
+		r.mu.Unlock()
+	}
+}
+
+func (r *reading) files() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(r.touched)))
 }
 
 func (r *reading) keep(release func()) {
