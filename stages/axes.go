@@ -25,7 +25,8 @@ func checkAxes(names []string, curves ...*flow.Desc) error {
 		lo, hi = min(lo, centres[0]-(centres[min(1, last)]-centres[0])/2), max(hi, centres[last]+(centres[last]-centres[max(last-1, 0)])/2)
 	}
 	if first[0].Unit == curves[differs].Axes[0].Unit {
-		remedy = fmt.Sprintf("the same bins, and a range such as [%.4g, %.4g]", max(lo, 0), hi)
+		perUnit := math.Pow(10, 3-math.Floor(math.Log10(hi))) // four digits, rounded outwards
+		remedy = fmt.Sprintf("the same bins, and a range such as [%.4g, %.4g]", max(math.Floor(lo*perUnit), 0)/perUnit, math.Ceil(hi*perUnit)/perUnit)
 	}
 	return fmt.Errorf("the axes differ: %s has %s, and %s has %s; integrate with %s",
 		names[0], describeAxes(first), names[differs], describeAxes(curves[differs].Axes), remedy)
