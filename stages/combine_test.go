@@ -2,6 +2,7 @@ package stages_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os/exec"
 	"testing"
@@ -60,8 +61,8 @@ func TestCombineEqualsMultiGeometry(t *testing.T) {
 	}
 	got := l.reduced(nearDetector+bothRanges, loadFar, farDetector+bothRanges, combineBoth+", sums: true")[0]
 	for column, values := range want {
-		for bin := 1; bin < len(values); bin++ { // pyFAI folds what lies below the range into the first bin
-			near(t, column, got.list(column)[bin], values[bin], 2e-5)
+		for bin := 1; bin < len(values); bin++ { // pyFAI's first bin also holds what lies below the range
+			near(t, fmt.Sprint(column, " of bin ", bin), got.list(column)[bin], values[bin], 2e-5)
 		}
 	}
 }
