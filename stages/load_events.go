@@ -13,6 +13,7 @@ import (
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/events"
 	"jobrunner/internal/flow"
+	"jobrunner/internal/scan"
 	"jobrunner/internal/spec"
 )
 
@@ -35,7 +36,14 @@ var loadEventsSpec = spec.Spec{
 		{Name: "tof_us, pulse_time", Type: "float64", Help: "NeXus: the time of flight in µs, and seconds from the first pulse."},
 		{Name: "chip, col, row, tot, time_s, tof_us", Help: "Timepix3. `tof_us` counts from the latest trigger."},
 	},
-	New: newEventLoader,
+	New: newEventLoader, Group: groupEventFiles,
+}
+
+func groupEventFiles(_ spec.Values, paths []string) (inputs []flow.Input, _ error) {
+	for _, path := range paths {
+		inputs = append(inputs, flow.Input{Paths: []string{path}, Stem: scan.WithoutExtension(path)})
+	}
+	return inputs, nil
 }
 
 type eventLoader struct {

@@ -21,6 +21,7 @@ func Registry() spec.Registry {
 		frameStatsSpec,
 		loadEventsSpec,
 		filterSpec,
+		convertSpec,
 		deriveSpec,
 		histogramSpec,
 		curveSpec,

@@ -28,8 +28,8 @@ func Group(paths []string, o Options) []flow.Input {
 	return inputs
 }
 
-// withoutExtension also drops a .gz or .bz2 that follows the extension.
-func withoutExtension(path string) string {
+// WithoutExtension is the path without its extension. It also drops a .gz or .bz2 that follows the extension.
+func WithoutExtension(path string) string {
 	if wrapper := strings.ToLower(filepath.Ext(path)); wrapper == ".gz" || wrapper == ".bz2" {
 		path = path[:len(path)-len(wrapper)]
 	}
@@ -40,7 +40,7 @@ func withoutExtension(path string) string {
 }
 
 func single(path string) flow.Input {
-	stem := withoutExtension(path)
+	stem := WithoutExtension(path)
 	if short := strings.TrimSuffix(stem, "_master"); !strings.HasSuffix(short, "/") {
 		stem = short
 	}
@@ -132,7 +132,7 @@ const (
 
 func standing(path string) int {
 	extension := strings.ToLower(filepath.Ext(path))
-	switch stem := withoutExtension(path); {
+	switch stem := WithoutExtension(path); {
 	case !slices.Contains([]string{".h5", ".hdf5", ".hdf", ".nxs", ".nx", ".nx5", ".cxi"}, extension):
 		return notHDF5
 	case strings.HasSuffix(stem, "_master"):
@@ -158,7 +158,7 @@ func ownedFiles(paths []string, o Options) map[string]bool {
 		if standing(path) == notHDF5 {
 			continue
 		}
-		stem := withoutExtension(path)
+		stem := WithoutExtension(path)
 		head, isData := strings.CutSuffix(strings.TrimRight(stem, "0123456789"), "_data_")
 		if !isData {
 			head, isData = strings.CutSuffix(stem, "_meta")
@@ -180,7 +180,7 @@ func ownedFiles(paths []string, o Options) map[string]bool {
 func possibleOwners(paths []string) []string {
 	least, above, extended := map[string]int{}, map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
-		rank, dir, stem := standing(path), filepath.Dir(path), withoutExtension(path)
+		rank, dir, stem := standing(path), filepath.Dir(path), WithoutExtension(path)
 		least[dir] = min(rank, cmp.Or(least[dir], rank))
 		if rank == masterFile {
 			continue
@@ -196,7 +196,7 @@ func possibleOwners(paths []string) []string {
 	}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		dir := filepath.Dir(path)
-		return standing(path) == least[dir] && !above[dir] && !extended[withoutExtension(path)]
+		return standing(path) == least[dir] && !above[dir] && !extended[WithoutExtension(path)]
 	})
 }
 

@@ -24,7 +24,7 @@ type member struct {
 var memberExtension = regexp.MustCompile(`(?i)^(\.(?:cbf|edf|tiff?))(\.gz|\.bz2)?$`)
 
 func parseMember(path string) (member, bool) {
-	stem := withoutExtension(path)
+	stem := WithoutExtension(path)
 	prefix := strings.TrimRight(stem, "0123456789")
 	match := memberExtension.FindStringSubmatch(path[len(stem):])
 	number, err := strconv.ParseInt(stem[len(prefix):], 10, 62)

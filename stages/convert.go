@@ -1,0 +1,78 @@
+package stages
+
+import (
+	"fmt"
+	"slices"
+
+	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/eventfile/pixeltable"
+	"jobrunner/internal/events"
+	"jobrunner/internal/expr"
+	"jobrunner/internal/flow"
+	"jobrunner/internal/spec"
+)
+
+var convertSpec = spec.Spec{
+	Name: "convert", Version: 1,
+	Summary: "Turns neutrons' times of flight into wavelength, d-spacing, q or energy.",
+	Help: "Scattering is taken as elastic, with no gravity and no unwrapping of frames. The pixels' places come from the file's NeXus geometry, " +
+		"or from `calibration`. Events of pixels that are unknown, or that the calibration does not use, are rejected.",
+	Example: "use: convert\nto: [dspacing]",
+	Takes:   []flow.Kind{flow.Events}, Gives: flow.Events,
+	Fields: []spec.Field{
+		spec.Required("to", spec.List(spec.Choice(events.Quantities...)).Min(1), "The columns to add."),
+		spec.Optional("calibration", spec.File(), "Mantid's calibration file, or a CSV sheet with `id` and either `L2` and `two_theta` or `DIFC`. "+
+			"A sheet may also have `L1`, `DIFA`, `TZERO`, `group` and `use`."),
+		spec.Optional("l1", spec.Float().Above(0).Unit("m"), "The distance from source to sample, in place of what the files say."),
+		spec.Default("id_column", spec.Text(), "event_id", "The column of pixel ids."),
+		spec.Default("tof_column", spec.Text(), "tof_us", "The column of flight times, which are in µs unless it has another unit."),
+	},
+	Columns: []spec.Column{
+		{Name: "wavelength, dspacing", Type: "float64", Help: "In Å."},
+		{Name: "q, energy, two_theta", Type: "float64", Help: "In 1/Å, meV and degrees."},
+		{Name: "group", Type: "float64", Help: "If the calibration has groups."},
+	},
+	New: newConvert,
+}
+
+type convert struct {
+	to      []string
+	table   *event.Instrument
+	l1      float64
+	id, tof string
+}
+
+func newConvert(v spec.Values) (flow.Stage, error) {
+	c := &convert{l1: v.Float("l1"), id: v.Text("id_column"), tof: v.Text("tof_column")}
+	for _, name := range textsOf(v.List("to")) {
+		if !slices.Contains(c.to, name) {
+			c.to = append(c.to, name)
+		}
+	}
+	if v.Has("calibration") {
+		var err error
+		if c.table, err = pixeltable.Read(v.File("calibration").Path); err != nil {
+			return nil, v.Errorf("calibration", "%v", err)
+		}
+	}
+	return c, nil
+}
+
+func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+	return amendEvents(job, in[0], func(s *events.Stream) error {
+		id, err := s.Field(c.id)
+		if err != nil {
+			return fmt.Errorf("id_column: %w", err)
+		}
+		tof, err := s.Field(c.tof)
+		if err != nil {
+			return fmt.Errorf("tof_column: %w", err)
+		}
+		if ratio, ok := event.Time.Ratio(tof.Unit, "us"); ok {
+			tof.Value = tof.Value.With(expr.Mul, ratio.Scale).With(expr.Div, ratio.Divisor)
+		} else if tof.Unit != "" {
+			return fmt.Errorf("tof_column: %s is in %s, which is no unit of time", tof.Name, tof.Unit)
+		}
+		return (&events.Converter{Stream: s, ID: id.Value, TOF: tof.Value, Table: c.table, L1: c.l1}).Add(c.to)
+	})
+}
