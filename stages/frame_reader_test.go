@@ -16,8 +16,8 @@ import (
 // On the CPU these frames are decoded in bands, which start and end within blocks or lie wholly inside one.
 func TestEveryPixelOfAPackedFrameArrives(t *testing.T) {
 	for _, element := range []dtype.Type{dtype.Uint8, dtype.Int16, dtype.Uint32, dtype.Float64} {
-		for _, shape := range [][2]int{{2, 3}, {7, 293}, {83, 1031}, {2051, 13}} {
-			value := func(frame, i int) float64 { return float64((i*i/7 + frame) % 101) }
+		for _, shape := range [][2]int{{2, 3}, {7, 293}, {83, 1031}, {2051, 13}, {500, 777}} {
+			value := func(frame, i int) float64 { return float64((i*i/7*i>>9 + frame) % 101) }
 			l := newLab(t)
 			l.scan("scan", testscan.Scan{Height: shape[0], Width: shape[1], Frames: 9, Type: element, Pixels: func(frame int, pixels []float64) {
 				for i := range pixels {

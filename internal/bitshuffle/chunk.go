@@ -33,6 +33,16 @@ func DefaultBlockBytes(elemSize int) int {
 // The remaining raw bytes lie in the chunk at tailOffset. A block size beyond the data's size is cut down to it,
 // so that it is safe to allocate. After an error, blocks is dst as it was given.
 func Walk(dst []Block, chunk []byte, elemSize, rawBytes int) (blocks []Block, blockBytes, tailOffset int, err error) {
+	return WalkArriving(dst, chunk, elemSize, rawBytes, func() int { return len(chunk) })
+}
+
+// WalkArriving is Walk for a chunk that is still being read, so that each block's length is found while it is in the cache.
+// It calls more, which returns how many bytes there are by then, whenever it needs one that has not arrived.
+func WalkArriving(dst []Block, chunk []byte, elemSize, rawBytes int, more func() int) (blocks []Block, blockBytes, tailOffset int, err error) {
+	arrived := 0
+	for arrived < min(headerBytes, len(chunk)) {
+		arrived = more()
+	}
 	blockBytes, err = readHeader(chunk, elemSize, rawBytes)
 	if err != nil {
 		return dst, 0, 0, err
@@ -43,6 +53,9 @@ func Walk(dst []Block, chunk []byte, elemSize, rawBytes int) (blocks []Block, bl
 	for i := range count {
 		if end-at < lengthBytes {
 			return dst, 0, 0, fmt.Errorf("the chunk ends before block %d of %d", i+1, count)
+		}
+		for arrived < at+lengthBytes {
+			arrived = more()
 		}
 		size := int(binary.BigEndian.Uint32(chunk[at:]))
 		at += lengthBytes

@@ -18,7 +18,7 @@ type images struct {
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
 func (*images) StoredSize(int64) int64                     { return 0 }
-func (*images) ReadStored(int64, []byte) error             { return errors.ErrUnsupported }
+func (*images) ReadStored(int64, int64, []byte) error      { return errors.ErrUnsupported }
 
 func (*images) mask() (*flow.Constant, error) { return nil, nil }
 

@@ -122,7 +122,7 @@ func TestChunksTravelCompressed(t *testing.T) {
 			t.Fatalf("virtual %v: packing is %d, %d", virtual, blockBytes, maxStored)
 		}
 		chunk, frame := make([]byte, s.Frames.StoredSize(3)), make([]uint32, height*width)
-		check(t, s.Frames.ReadStored(3, chunk))
+		check(t, s.Frames.ReadStored(3, 0, chunk))
 		check(t, bitshuffle.Decode(dtype.Bytes(frame), chunk, 4))
 		if place := s.Frames.Place(3); frame[0] != 3 || place != "frame 3 in scan_data_000002.h5" {
 			t.Errorf("%s starts with %d", place, frame[0])
@@ -148,7 +148,7 @@ func TestFileCutAfterPlanning(t *testing.T) {
 	master := writeEiger(t, t.TempDir(), testscan.Scan{})
 	s := mustOpen(t, Options{}, master)
 	cut(t, dataFile(master, 3), 0.01)
-	fails(t, s.Frames.ReadStored(5, make([]byte, 1000)), true, "frame 5", "scan_data_000003.h5 is cut short")
+	fails(t, s.Frames.ReadStored(5, 0, make([]byte, 1000)), true, "frame 5", "scan_data_000003.h5 is cut short")
 }
 
 func TestGrowingScanIsNeverDone(t *testing.T) {

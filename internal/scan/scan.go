@@ -38,7 +38,7 @@ type Frames interface {
 	Packing() (blockBytes int, maxStored int64)
 	// StoredSize and ReadStored give a frame's chunk, if Packing is non-zero.
 	StoredSize(record int64) int64
-	ReadStored(record int64, dst []byte) error
+	ReadStored(record, offset int64, dst []byte) error
 	// ReadRows gives the rows from y0 up to y1 as little-endian elements.
 	ReadRows(record int64, y0, y1 int, dst []byte) error
 	// Place names a frame and its file.

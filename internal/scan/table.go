@@ -129,9 +129,9 @@ func (t *frameTable) Packing() (blockBytes int, maxStored int64) { return t.bloc
 
 func (t *frameTable) StoredSize(record int64) int64 { return int64(t.frames[record].size) }
 
-func (t *frameTable) ReadStored(record int64, dst []byte) error {
+func (t *frameTable) ReadStored(record, offset int64, dst []byte) error {
 	f := t.frames[record]
-	_, err := t.stacks[f.stack].Source().ReadAt(dst[:f.size], f.offset)
+	_, err := t.stacks[f.stack].Source().ReadAt(dst, f.offset+offset)
 	return t.scan.inFrame(record, err)
 }
 
