@@ -127,12 +127,6 @@ func init() {
 	})
 	eachScene("stats", func(t *trial, s scene) {
 		s.n = min(s.n, 9)
-		perFrame := func() device.Buffer { return t.alloc(8 * s.n) }
-		out := operand.Stats{Sum: perFrame(), Min: perFrame(), Max: perFrame(), Mean: perFrame(), Valid: perFrame(), Overflowed: t.alloc(4 * s.n)}
-		bands, totals := t.alloc(2*s.n*operand.TallyBytes), t.alloc(s.n*operand.TallyBytes)
-		inBands(s.frames(t), func(f operand.Frames) { FrameStats(t.q, f, bands, totals, out) })
-		expect[int64](t, out.Sum, out.Min, out.Max, out.Valid)
-		expect[float64](t, out.Mean)
-		expect[uint32](t, out.Overflowed)
+		t.stats(s.frames(t), device.Buffer{})
 	})
 }

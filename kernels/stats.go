@@ -43,12 +43,9 @@ func FrameStats(q device.Queue, frames operand.Frames, bands, totals device.Buff
 	a := statsArgs{frames, bands, totals, out}
 	switch {
 	case !q.Host():
-		kind := "real"
-		if frames.Whole() {
-			kind = "whole"
-		}
-		launch(q, "stats_bands_"+kind, blockPer(ceilDiv(frames.Y1-frames.Y0, bandRows), frames.N), a)
-		launch(q, "stats_fold_"+kind, threadPer(frames.N, 1), a)
+		first, second := statsKernels(&frames)
+		launch(q, first, blockPer(ceilDiv(frames.Y1-frames.Y0, bandRows), frames.N), a)
+		launch(q, second, blockPer(frames.N, 1), a)
 	case frames.Whole() && mayVectorize(q):
 		foldBands(&a, a.tallyWholeByVector, a.reportWhole)
 	case frames.Whole():
@@ -56,6 +53,26 @@ func FrameStats(q device.Queue, frames operand.Frames, bands, totals device.Buff
 	default:
 		foldBands(&a, a.tallyReal, a.reportReal)
 	}
+}
+
+func statsKernels(f *operand.Frames) (bands, fold string) {
+	switch {
+	case f.Whole() && f.Mask.Size > 0:
+		return "stats_bands_whole_masked", "stats_fold_whole"
+	case f.Whole():
+		return "stats_bands_whole", "stats_fold_whole"
+	case f.Mask.Size+f.Dark.Size+f.Flat.Size > 0:
+		return "stats_bands_corrected", "stats_fold_real"
+	}
+	return "stats_bands_real", "stats_fold_real"
+}
+
+// above is the value that a frame's pixels must exceed.
+func (a *statsArgs) above(frame int64) float64 {
+	if a.out.Above.Size == 0 {
+		return math.Inf(-1)
+	}
+	return float64s(a.out.Above)[frame]
 }
 
 func foldBands[V int64 | float64](a *statsArgs, band func(frame, first, end int64) tally[V], report func(int64, tally[V])) {
@@ -76,7 +93,7 @@ func foldBands[V int64 | float64](a *statsArgs, band func(frame, first, end int6
 func (a *statsArgs) tallyWhole(frame, first, end int64) (t tally[int64]) {
 	var integers [blockThreads]int64
 	var values, variances [blockThreads]float64
-	for ; first < end; first += blockThreads {
+	for above := a.above(frame); first < end; first += blockThreads {
 		n := min(blockThreads, end-first)
 		storedPixels(&a.frames, frame, first, integers[:n])
 		loadPixels(&a.frames, frame, first, 0, values[:n], variances[:])
@@ -85,7 +102,7 @@ func (a *statsArgs) tallyWhole(frame, first, end int64) (t tally[int64]) {
 			if a.frames.Element() == dtype.Uint64 {
 				high = int64(uint64(v) >> 32)
 			}
-			if !math.IsNaN(values[i]) {
+			if values[i] > above {
 				t.absorb(tally[int64]{1, v & math.MaxUint32, high, v, v})
 			}
 		}
@@ -94,7 +111,9 @@ func (a *statsArgs) tallyWhole(frame, first, end int64) (t tally[int64]) {
 }
 
 func (a *statsArgs) tallyWholeByVector(frame, first, end int64) tally[int64] {
-	most, done := vector.TallyWhole(&a.frames, frame, first, end)
+	f := a.frames
+	f.Valid.Lo = max(f.Valid.Lo, math.Floor(a.above(frame))+1)
+	most, done := vector.TallyWhole(&f, frame, first, end)
 	t := tally[int64]{most.Count, most.Sum & math.MaxUint32, most.Sum >> 32, most.Min, most.Max}
 	if first+done < end {
 		t.absorb(a.tallyWhole(frame, first+done, end))
@@ -105,11 +124,11 @@ func (a *statsArgs) tallyWholeByVector(frame, first, end int64) tally[int64] {
 func (a *statsArgs) tallyReal(frame, first, end int64) tally[float64] {
 	var lanes [blockThreads]tally[float64]
 	var values, variances [blockThreads]float64
-	for ; first < end; first += blockThreads {
+	for above := a.above(frame); first < end; first += blockThreads {
 		n := min(blockThreads, end-first)
 		loadPixels(&a.frames, frame, first, 0, values[:n], variances[:])
 		for i, v := range values[:n] {
-			if !math.IsNaN(v) {
+			if v > above {
 				lanes[i].absorb(tally[float64]{1, v, 0, v, v})
 			}
 		}
@@ -132,7 +151,8 @@ func (a *statsArgs) reportWhole(frame int64, t tally[int64]) {
 	}
 }
 
+// reportReal adds 0 to the extremes, so that it is the same whether 0 or -0 came first.
 func (a *statsArgs) reportReal(frame int64, t tally[float64]) {
-	float64s(a.out.Sum)[frame], float64s(a.out.Min)[frame], float64s(a.out.Max)[frame] = t.low, t.min, t.max
+	float64s(a.out.Sum)[frame], float64s(a.out.Min)[frame], float64s(a.out.Max)[frame] = t.low, t.min+0, t.max+0
 	float64s(a.out.Mean)[frame], uint32s(a.out.Overflowed)[frame] = t.low/float64(t.count), 0
 }

@@ -34,8 +34,7 @@ func loadFrames(desc *flow.Desc, files frameFiles, saturated operand.Range) *flo
 		} else {
 			reader = &plainReader{frameSource: source, tile: m.Mirror(tile.Records * int64(tile.Rows) * source.rowBytes)}
 		}
-		element, valid := desc.Columns[0].Type, desc.Pixels.Valid
-		if least, greatest := element.Limits(); !element.IsFloat() && valid.Holds(least) && valid.Holds(greatest) && math.IsNaN(valid.Blank) {
+		if hasNoSentinel(desc) {
 			return reader
 		}
 		return &censusReader{Reader: reader, load: desc.Loader(m), saturated: saturated, counts: m.Mirror(16)}

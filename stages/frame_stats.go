@@ -28,10 +28,7 @@ var frameStatsSpec = spec.Spec{
 type frameStats struct{}
 
 func (frameStats) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	frames, value := in[0], dtype.Int64
-	if frames.Columns[0].Type.IsFloat() || frames.Pixels.Dark != nil || frames.Pixels.Flat != nil {
-		value = dtype.Float64
-	}
+	frames, value := in[0], valueType(in[0])
 	out := frames.PerRecord(flow.Table,
 		flow.Column{Name: "sum", Type: value, NullUnless: "valid"},
 		flow.Column{Name: "min", Type: value, NullUnless: "valid"},
@@ -39,26 +36,30 @@ func (frameStats) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		flow.Column{Name: "mean", Type: dtype.Float64},
 		flow.Column{Name: "valid", Type: dtype.Int64})
 	return &flow.Step{Out: out, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
-		load, rows, overflowed := frames.Loader(m), out.Scratch(m, shape.Records), m.Mirror(4*shape.Records)
-		totals := m.Scratch(shape.Records * operand.TallyBytes)
-		bands := m.Partials(totals.Size * int64((shape.Rows+flow.BandRows-1)/flow.BandRows))
+		rows := out.Scratch(m, shape.Records)
 		c := rows.Columns
-		stats := operand.Stats{Sum: c[0], Min: c[1], Max: c[2], Mean: c[3], Valid: c[4], Overflowed: overflowed.Device}
-		return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block {
-			box := in[0].Box
-			kernels.FrameStats(w, load(in[0]), bands, totals, stats)
-			if box.Y1 < frames.Height {
-				return flow.Block{}
-			}
-			overflowed.Download(w)
-			w.Then(func() error {
-				if i := slices.Index(dtype.View[uint32](overflowed.Host)[:box.N], 1); i >= 0 {
-					return fmt.Errorf("the sum of frame %d is beyond 64 bits; exclude the pixels that mark gaps, with invalid: max or a mask",
-						frames.FrameNumber(box.First+int64(i)))
-				}
-				return nil
-			})
-			return rows.Holding(box)
-		}), flow.Shape{Records: shape.Records}
+		tally := startTally(m, shape, frames, operand.Stats{Sum: c[0], Min: c[1], Max: c[2], Mean: c[3], Valid: c[4]})
+		return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block { return rows.Holding(tally(w, in[0])) }), flow.Shape{Records: shape.Records}
 	}}, nil
+}
+
+// startTally returns a function that adds a block to its frames' stats, and gives the frames that are now complete.
+func startTally(m flow.Memory, shape flow.Shape, frames *flow.Desc, stats operand.Stats) func(flow.Work, flow.Block) flow.Box {
+	load, overflowed, totals := frames.Loader(m), m.Mirror(4*shape.Records), m.Scratch(shape.Records*operand.TallyBytes)
+	bands := m.Partials(totals.Size * int64((shape.Rows+flow.BandRows-1)/flow.BandRows))
+	stats.Overflowed = overflowed.Device
+	return func(w flow.Work, block flow.Block) flow.Box {
+		if kernels.FrameStats(w, load(block), bands, totals, stats); block.Y1 < frames.Height {
+			return flow.Box{}
+		}
+		overflowed.Download(w)
+		w.Then(func() error {
+			if i := slices.Index(dtype.View[uint32](overflowed.Host)[:block.N], 1); i >= 0 {
+				return fmt.Errorf("the sum of frame %d is beyond 64 bits; exclude the pixels that mark gaps, with invalid: max or a mask",
+					frames.FrameNumber(block.First+int64(i)))
+			}
+			return nil
+		})
+		return block.Box
+	}
 }

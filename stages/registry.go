@@ -27,6 +27,8 @@ func Registry() spec.Registry {
 		curveSpec,
 		asFrameSpec,
 		quantilesSpec,
+		thresholdSpec,
+		equalizeSpec,
 		writeSpec,
 	); err != nil {
 		panic(err) // the specs are constants, and any test would fail here

@@ -11,4 +11,6 @@ type Stats struct {
 	Mean          device.Buffer // float64
 	Valid         device.Buffer // int64
 	Overflowed    device.Buffer // uint32: 1 if the sum is beyond int64, and otherwise 0
+	// Above is no result. Unless it is empty, only the pixels above a frame's float64 are tallied.
+	Above device.Buffer
 }
