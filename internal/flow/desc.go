@@ -79,12 +79,13 @@ func (c Column) Absent() bool { return c.Hidden() && !*c.Wanted }
 // Bytes is the size of one record's values.
 func (c Column) Bytes() int64 { return max(c.Length, 1) * int64(c.Type.Size()) }
 
-// Label is a column that is known before any data are read. One of Int, Float and Text is set.
+// Label is a column that is known before any data are read. One of Int, Float, Text and Bool is set.
 type Label struct {
 	Name, Unit string
 	Int        func(record int64) int64
 	Float      func(record int64) float64 // NaN is null
 	Text       func(record int64) string
+	Bool       func(record int64) bool
 	// Total, if set, is the value to normalise by, where records are sums and Float is a mean.
 	Total func(record int64) float64
 }

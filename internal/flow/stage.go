@@ -41,6 +41,9 @@ type Step struct {
 
 	// Earlier is a step on the same inputs that must have seen the whole job before this one starts.
 	Earlier *Step
+	// Revise, if set, says that only the first input gives the step blocks. The others finish in earlier passes, and
+	// Revise then brings what they found into the set-up. That may change the memory that Start takes, but not Out.
+	Revise func() error
 	// Prepare runs before the step's first pass, for set-up that itself needs a device.
 	Prepare func(ctx context.Context) error
 }

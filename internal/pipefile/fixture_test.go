@@ -23,7 +23,7 @@ func testRegistry(tb testing.TB) (r spec.Registry) {
 		spec.Spec{Name: "mask", Version: 1, Takes: frames, Gives: flow.Frames, New: build},
 		spec.Spec{Name: "integrate", Version: 2, Takes: frames, Gives: flow.Curves, New: build, Fields: []spec.Field{
 			spec.Optional("poni", spec.File(), ""), spec.Default("bins", spec.Int().Min(1), 100, ""),
-			spec.Optional("range", spec.Pair(), ""), spec.Optional("scale", spec.Float(), ""),
+			spec.Optional("range", spec.Pair(), ""), spec.Optional("scale", spec.Float(), ""), spec.After("like", "mask", ""),
 		}},
 		spec.Spec{Name: "subtract", Version: 1, Takes: curves, PassesOn: true, New: build, Fields: []spec.Field{
 			spec.Required("reference", spec.Inputs(), ""),

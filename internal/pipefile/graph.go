@@ -23,12 +23,16 @@ type Stage struct {
 	ID     string
 	Spec   *spec.Spec
 	From   []string // empty for a load stage
+	After  []string // the stages that its fields name
 	Table  string   // what a write stage writes
 	Values spec.Values
 	Stage  flow.Stage
 
 	recorded map[string]string // after Rebuild, the PerJob of the original settings
 }
+
+// Inputs lists the ids of the stages whose descriptions its Plan is given.
+func (s Stage) Inputs() []string { return slices.Concat(s.From, s.After) }
 
 // vertex is an item of a pipeline's stages. Its Spec is nil if the stage is unknown.
 type vertex struct {

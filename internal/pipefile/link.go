@@ -20,7 +20,10 @@ func (g *graph) link(problems *yamldoc.Problems) {
 		}
 		v.gives = v.Spec.Gives
 		sources, ok := g.sources(i, problems)
-		sound = sound && ok
+		sound = g.follow(i, problems) && sound && ok
+		for _, id := range v.After {
+			used[id] = true
+		}
 		for _, s := range sources {
 			v.From, used[s.from.ID] = append(v.From, s.from.ID), true
 			v.take(s, problems)
@@ -79,6 +82,30 @@ func (g *graph) sources(i int, problems *yamldoc.Problems) (edges []edge, ok boo
 		}
 	}
 	return edges, len(*problems) == before
+}
+
+// follow links a stage to those that its fields name.
+func (g *graph) follow(i int, problems *yamldoc.Problems) (ok bool) {
+	v, before := g.vertices[i], len(*problems)
+	for field, use := range v.Spec.Follows() {
+		name := v.node.Get(field)
+		if name == nil || name.Kind == yamldoc.Null {
+			continue
+		}
+		switch j, err := g.find(name.Text); {
+		case jobTemplate(name) != nil:
+			problems.Addf(name.Pos, "%s must be the same for every job", field)
+		case err != nil:
+			problems.Addf(name.Pos, "%s: %v", field, err)
+		case j >= i:
+			problems.Addf(name.Pos, "%s: %q does not come before this stage", field, name.Text)
+		case g.vertices[j].text("use") != use:
+			problems.Addf(name.Pos, "%s: %q is not a %s stage", field, name.Text, use)
+		default:
+			v.After = append(v.After, name.Text)
+		}
+	}
+	return len(*problems) == before
 }
 
 // namedSources validates use, id and from, and returns the items of from.

@@ -42,7 +42,7 @@ func Upstream(stages []Stage, id string) []Stage {
 	}
 	needed := map[string]bool{id: true}
 	for _, s := range slices.Backward(bridged) {
-		for _, source := range s.From {
+		for _, source := range s.Inputs() {
 			needed[source] = needed[source] || needed[s.ID]
 		}
 	}

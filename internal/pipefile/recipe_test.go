@@ -105,3 +105,23 @@ func TestRebuildAfterMovingAndDeleting(t *testing.T) {
 	must(t, err)
 	contains(t, settingsText(t, changed, root), "integrate.poni=<new.poni>\n", "load.log=x.csv\n")
 }
+
+func TestAStageThatAFieldNamesIsInTheRecipe(t *testing.T) {
+	workIn(t, "raw/a.h5")
+	pipeline := func(like string) string {
+		return head + "stages: [{use: load}, {use: mask}, {use: integrate, from: load, like: " + like + "}, {use: write, table: t}]\n"
+	}
+	p := mustLoad(t, pipeline("mask"), Overrides{})
+	described, err := Describe(Upstream(stagesOf(t, p.Jobs[0]), "write_t"), p.Root, byContent)
+	must(t, err)
+	rebuilt, err := Rebuild(described, testRegistry(t), p.Root, nil, nil)
+	must(t, err)
+	contains(t, settingsText(t, rebuilt, p.Root), "mask.use=mask v1\n", "integrate.from=load\n", "integrate.like=mask\n")
+	contains(t, fmt.Sprint(rebuilt[2].Inputs()), "[load mask]")
+	for like, want := range map[string]string{
+		"maks": `did you mean "mask"`, "load": "is not a mask stage", "write_t": "does not come before", `"${job.name}"`: "the same for every job",
+	} {
+		_, err := load(t, pipeline(like), Overrides{})
+		contains(t, fmt.Sprint(err), want)
+	}
+}

@@ -2,7 +2,11 @@
 // validation, the help text, the stage reference and the JSON Schema.
 package spec
 
-import "jobrunner/internal/flow"
+import (
+	"iter"
+
+	"jobrunner/internal/flow"
+)
 
 // Spec describes a stage and builds it.
 type Spec struct {
@@ -40,6 +44,7 @@ type Field struct {
 	typ        Type
 	required   bool
 	fallback   any
+	follows    string
 }
 
 // Required declares a field that must be given.
@@ -56,4 +61,21 @@ func Optional(name string, t Type, help string) Field {
 // a bool, number, string, slice or map.
 func Default(name string, t Type, value any, help string) Field {
 	return Field{name: name, typ: t, help: help, fallback: value}
+}
+
+// After declares an optional field that holds the id of an earlier stage of the kind that use names.
+// That stage becomes a further input, after those of "from", and so a part of the recipe.
+func After(name, use, help string) Field {
+	return Field{name: name, typ: Text(), help: help, follows: use}
+}
+
+// Follows yields the name and use of each field that After declared.
+func (s *Spec) Follows() iter.Seq2[string, string] {
+	return func(yield func(name, use string) bool) {
+		for _, f := range s.Fields {
+			if f.follows != "" && !yield(f.name, f.follows) {
+				return
+			}
+		}
+	}
 }

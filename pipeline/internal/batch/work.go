@@ -138,7 +138,7 @@ func link(stages []pipefile.Stage, root string, nameFile pipefile.FileNamer) ([]
 		}
 		settings = append(settings, spec.Setting{Key: "root", Value: root})
 		nodes[i] = plan.Node{ID: stage.ID, Stage: stage.Stage}
-		for _, id := range stage.From {
+		for _, id := range stage.Inputs() {
 			from := slices.IndexFunc(nodes, func(n plan.Node) bool { return n.ID == id })
 			nodes[i].From = append(nodes[i].From, from)
 			settings = append(settings, spec.Setting{Key: id, Value: nodes[from].Recipe})

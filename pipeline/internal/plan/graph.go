@@ -42,11 +42,16 @@ type Vertex struct {
 	Step *flow.Step
 	In   []*Vertex
 
-	pass  int  // the first in which it can run
-	below bool // a step that gives its block at the end feeds it
+	after []*Vertex // must have seen the whole job before it starts
+	pass  int       // the first in which it can run
+	below bool      // a step that gives its block at the end feeds it
 }
 
 func (v *Vertex) atEnd() bool { return v.below || v.Step.Needs.AtEnd }
+
+func (v *Vertex) follow(earlier *Vertex) {
+	v.after, v.pass = append(v.after, earlier), max(v.pass, earlier.pass+1)
+}
 
 // Sink is the host part of a step.
 type Sink struct {
@@ -70,7 +75,6 @@ type edge struct {
 type builder struct {
 	graph    *Graph
 	vertices []*Vertex // inputs first
-	earlier  []*Vertex // wanted for their state, not their output
 	sinks    []*Sink   // fed by vertices
 }
 
@@ -129,9 +133,13 @@ func (b *builder) compute(id string, step *flow.Step, in []edge) (edge, error) {
 		return edge{step.Out, in[0].vertex, in[0].sink}, nil
 	}
 	v := &Vertex{ID: id, Step: step}
-	for _, e := range in {
+	for i, e := range in {
 		if e.vertex == nil {
 			return edge{}, fmt.Errorf("it works on the device, but %s gives records on the host; move it above that stage", e.desc.Stage)
+		}
+		if i > 0 && step.Revise != nil {
+			v.follow(e.vertex)
+			continue
 		}
 		v.In, v.pass = append(v.In, e.vertex), max(v.pass, e.vertex.pass)
 		v.below = v.below || e.vertex.atEnd()
@@ -141,7 +149,7 @@ func (b *builder) compute(id string, step *flow.Step, in []edge) (edge, error) {
 		if err != nil {
 			return edge{}, err
 		}
-		b.earlier, v.pass = append(b.earlier, earlier.vertex), earlier.vertex.pass+1
+		v.follow(earlier.vertex)
 	}
 	b.vertices = append(b.vertices, v)
 	return edge{desc: step.Out, vertex: v}, nil

@@ -20,6 +20,24 @@ type Pass struct {
 // Repeats reports whether an earlier pass ran v too.
 func (p *Pass) Repeats(v *Vertex) bool { return p.repeated[v] }
 
+// Provisional reports whether the memory that the pass takes depends on what earlier passes find.
+func (p *Pass) Provisional() bool {
+	return slices.ContainsFunc(p.Vertices, func(v *Vertex) bool { return v.Step.Revise != nil })
+}
+
+// Revise completes the set-up of a provisional pass once those before it are done, and sizes it for good.
+func (p *Pass) Revise(l Limits) (Layout, error) {
+	for _, v := range p.Vertices {
+		if v.Step.Revise == nil || p.Repeats(v) {
+			continue
+		}
+		if err := v.Step.Revise(); err != nil {
+			return Layout{}, fmt.Errorf("%s: %w", v.ID, err)
+		}
+	}
+	return p.Size(l)
+}
+
 // Stages lists the ids of the stages that do work in the pass.
 func (p *Pass) Stages() []string {
 	var ids []string
@@ -42,7 +60,7 @@ type goal struct {
 // passes gives each wanted result the earliest pass that it can have. Results that share a load stage share the pass.
 func (b *builder) passes() ([]*Pass, error) {
 	var goals []*goal
-	for _, v := range b.earlier {
+	for _, v := range b.awaited() {
 		goals = joinGoal(goals, v, nil)
 	}
 	for _, sink := range b.sinks {
@@ -65,6 +83,26 @@ func (b *builder) passes() ([]*Pass, error) {
 		passes = append(passes, p)
 	}
 	return passes, nil
+}
+
+// awaited lists the vertices that some sink needs to have finished before its own pass.
+func (b *builder) awaited() []*Vertex {
+	needed, awaited := map[*Vertex]bool{}, map[*Vertex]bool{}
+	for _, sink := range b.sinks {
+		needed[sink.From] = true
+	}
+	for _, v := range slices.Backward(b.vertices) {
+		if !needed[v] {
+			continue
+		}
+		for _, in := range v.In {
+			needed[in] = true
+		}
+		for _, earlier := range v.after {
+			needed[earlier], awaited[earlier] = true, true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(b.vertices), func(v *Vertex) bool { return !awaited[v] })
 }
 
 func joinGoal(goals []*goal, end *Vertex, sinks []*Sink) []*goal {

@@ -49,6 +49,11 @@ var (
 		step.Earlier = simple(in)
 		return step
 	})
+	revised = stageFunc(func(in []*flow.Desc) *flow.Step {
+		step := simple(in)
+		step.Revise = func() error { return nil }
+		return step
+	})
 	sink = stageFunc(func(in []*flow.Desc) *flow.Step {
 		return &flow.Step{Out: in[0], Host: func(*arrow.Schema, func(arrow.Record) error) (flow.Consumer, error) { return nil, nil }}
 	})
@@ -64,6 +69,9 @@ func TestPasses(t *testing.T) {
 		"load a b A B":                 {node("load", frames), node("mask", view, 0), node("a", simple, 1), node("A", sink, 2), node("b", simple, 1), node("B", sink, 4)},
 		"load t b B; load t T":         {node("load", frames), node("t", twice, 0), node("T", sink, 1), node("b", simple, 0), node("B", sink, 3)},
 		"load t; load t u; load t u U": {node("load", frames), node("t", twice, 0), node("u", twice, 1), node("U", sink, 2)},
+		"load a A; load r R":           {node("load", frames), node("a", simple, 0), node("A", sink, 1), node("r", revised, 0, 1), node("R", sink, 3)},
+		"y a; x r R":                   {node("x", frames), node("y", load(9, 8, 8)), node("a", simple, 1), node("r", revised, 0, 2), node("R", sink, 3)},
+		"load L":                       {node("load", frames), node("L", sink, 0), node("a", simple, 0), node("unwanted", revised, 0, 2)},
 		"x X; y Y":                     {node("x", frames), node("X", sink, 0), node("y", load(9, 8, 8)), node("Y", sink, 2)},
 		"x y join X J":                 {node("x", frames), node("X", sink, 0), node("y", frames), node("join", simple, 0, 2), node("J", sink, 3)},
 	} {

@@ -94,6 +94,12 @@ func (s *Scheduler) run(ctx context.Context, graph *plan.Graph, observer Observe
 		}
 	}
 	for i, pass := range graph.Passes {
+		if pass.Provisional() {
+			var err error
+			if layouts[i], err = pass.Revise(s.limits); err != nil {
+				return err
+			}
+		}
 		sw := &sweep{Pass: pass, scheduler: s, number: i, layout: layouts[i], account: graph.Job.Account, observer: observer}
 		if i < len(graph.Passes)-1 {
 			sw.observer.Progress = nil

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/flow"
@@ -13,7 +14,9 @@ type work struct {
 	device.Queue
 	stage   string // now queueing
 	account *flow.Account
-	spans   []Timing // one for each pair of stamps
+	spans   []Timing    // one for each pair of stamps
+	stamps  []time.Time // that Await has collected
+	failure error       // that Await has met, which the queue reports only once
 	checks  []func() error
 }
 
@@ -28,6 +31,15 @@ func (w *work) Then(check func() error) {
 	})
 }
 
+// Await implements flow.Work.
+func (w *work) Await() error {
+	stamps, err := w.Sync()
+	if w.stamps = append(w.stamps, stamps...); w.failure == nil {
+		w.failure = err
+	}
+	return w.failure
+}
+
 // Account implements flow.Work.
 func (w *work) Account() *flow.Account { return w.account }
 
@@ -40,9 +52,9 @@ func (w *work) end(stage, phase string, bytes int64) {
 
 // settle waits for the queue and makes the checks. It adds up the blocks' times by stage and phase.
 func (w *work) settle() (timings []Timing, err error) {
-	spans, checks := w.spans, w.checks
-	w.spans, w.checks = nil, nil
-	stamps, err := w.Sync()
+	err = w.Await()
+	spans, stamps, checks := w.spans, w.stamps, w.checks
+	w.spans, w.stamps, w.checks = nil, nil, nil
 	if err != nil {
 		return nil, err
 	}

@@ -108,6 +108,12 @@ func label(l flow.Label) (arrow.Field, maker) {
 		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box selection, _ [][]byte) arrow.Array {
 			return table.Numbers(valuesOf(box, l.Int))
 		}
+	case l.Bool != nil:
+		return arrow.Field{Name: l.Name, Type: arrow.FixedWidthTypes.Boolean}, func(box selection, _ [][]byte) arrow.Array {
+			builder := array.NewBooleanBuilder(memory.DefaultAllocator)
+			builder.AppendValues(valuesOf(box, l.Bool), nil)
+			return builder.NewArray()
+		}
 	case l.Float != nil:
 		return nullable(table.NumberField(l.Name, dtype.Float64, l.Unit)), func(box selection, _ [][]byte) arrow.Array {
 			values := valuesOf(box, l.Float)
