@@ -29,6 +29,7 @@ type Sheet struct {
 // Column has a cell for each row.
 type Column struct {
 	Name    string
+	Unit    string // from a row of units under the header, or empty
 	Numeric bool // it has numbers, and nothing else but gaps
 	Cells   []Cell
 }
@@ -101,8 +102,9 @@ func parse(data []byte, expected string) (*Sheet, error) {
 
 func tabulate(header row, rows []row) (*Sheet, error) {
 	rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.cells, header.cells) }) // sheets pasted together
+	var units row
 	if len(rows) > 1 && holdsUnits(rows[0], rows[1]) {
-		rows = rows[1:]
+		units, rows = rows[0], rows[1:]
 	}
 	s := &Sheet{}
 	for _, r := range rows {
@@ -127,7 +129,7 @@ func tabulate(header row, rows []row) (*Sheet, error) {
 			return nil, fmt.Errorf("line %d: two columns are named %q", header.line, name)
 		}
 		seen[name] = true
-		column := Column{Name: name, Cells: make([]Cell, len(rows))}
+		column := Column{Name: name, Unit: units.cell(i), Cells: make([]Cell, len(rows))}
 		for j, r := range rows {
 			column.Cells[j].Text = r.cell(i)
 		}

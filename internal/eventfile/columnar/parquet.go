@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
@@ -32,7 +31,8 @@ func OpenParquet(src *raster.Source) (*Reader, error) {
 }
 
 func (r *Reader) startParquet() error {
-	properties := parquet.NewReaderProperties(pageAllocator{memory.NewGoAllocator(), r.Size()})
+	mem := pageAllocator{memory.NewGoAllocator(), r.Size()}
+	properties := parquet.NewReaderProperties(mem)
 	properties.BufferedStreamEnabled = true
 	f, err := file.NewParquetReader(event.Section(r.Source, 0, r.Size()), file.WithReadProps(properties))
 	if err != nil {
@@ -47,7 +47,7 @@ func (r *Reader) startParquet() error {
 		return event.Damaged("it declares %d rows, and its row groups %d", f.NumRows(), r.contents.Events)
 	}
 	var leaves []int // by column
-	units := parquetUnits(f)
+	units := parquetUnits(f, mem)
 	for i := range f.MetaData().Schema.NumColumns() {
 		leaf := f.MetaData().Schema.Column(i)
 		described := field{name: leaf.Path(), unit: units[leaf.Path()]}
@@ -84,11 +84,11 @@ func (a pageAllocator) Reallocate(size int, old []byte) []byte {
 }
 
 // parquetUnits come from the Arrow schema that many writers store beside Parquet's own.
-func parquetUnits(f *file.Reader) map[string]string {
+func parquetUnits(f *file.Reader, mem memory.Allocator) map[string]string {
 	units := map[string]string{}
 	if encoded := f.MetaData().KeyValueMetadata().FindValue("ARROW:schema"); encoded != nil {
 		stream, _ := base64.StdEncoding.DecodeString(*encoded)
-		if stored, err := arrowfile.DecodeSchema(stream, memory.DefaultAllocator); err == nil {
+		if stored, err := arrowfile.DecodeSchema(stream, mem); err == nil {
 			for _, column := range stored.Fields() {
 				units[column.Name], _ = column.Metadata.GetValue(rows.UnitKey)
 			}
@@ -187,7 +187,7 @@ func (c parquetCursor[T]) next(dst []byte, present []bool) error {
 		}
 	}
 	if value != read {
-		return fmt.Errorf("%w: a page has %d values for %d rows that need one", event.ErrDamaged, read, value)
+		return event.Damaged("a page has %d values for %d rows that need one", read, value)
 	}
 	return nil
 }

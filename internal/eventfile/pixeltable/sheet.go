@@ -35,12 +35,13 @@ var (
 )
 
 // match gives the conversion for a column that this heading names.
-func (h heading) match(name string) (event.Ratio, bool) {
-	found := h.pattern.FindStringSubmatch(punctuation.ReplaceAllString(strings.ToLower(name), ""))
+func (h heading) match(column sheet.Column) (event.Ratio, bool) {
+	plain := func(text string) string { return punctuation.ReplaceAllString(strings.ToLower(text), "") }
+	found := h.pattern.FindStringSubmatch(plain(column.Name))
 	if found == nil || h.quantity == nil {
 		return event.Ratio{Scale: 1, Divisor: 1}, found != nil
 	}
-	return h.quantity.Ratio(cmp.Or(found[1], h.assumed), h.kept)
+	return h.quantity.Ratio(cmp.Or(found[1], plain(column.Unit), h.assumed), h.kept)
 }
 
 func readSheet(path string) (columns, error) {
@@ -51,9 +52,9 @@ func readSheet(path string) (columns, error) {
 	table := columns{}
 	var names []string
 	for _, column := range s.Columns {
-		names = append(names, column.Name)
+		names = append(names, strings.TrimSpace(column.Name+" "+column.Unit))
 		for _, h := range headings {
-			ratio, ok := h.match(column.Name)
+			ratio, ok := h.match(column)
 			if !ok {
 				continue
 			}

@@ -111,8 +111,8 @@ func (r *Reader) readHeader(w *words) (events int64, err error) {
 	var values []float64
 	for _, f := range fields {
 		value, ok := w.number()
-		if len(w.Bytes()) == 0 {
-			return 0, cmp.Or(w.Err(), event.Incomplete("the file is cut short: its header ends before the %s", f.name))
+		if noEvents := len(values) == len(fields)-1 && values[2] == 0; len(w.Bytes()) == 0 || w.offset == r.Size() && !noEvents {
+			return 0, cmp.Or(w.Err(), event.Incomplete("the file is cut short: it ends at the %s in its header", f.name))
 		}
 		if !ok || !f.holds(value) {
 			return 0, event.Damaged("the %s in its header is %.40q, and must be %s", f.name, w.Text(), f.rule)

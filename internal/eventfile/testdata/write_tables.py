@@ -1,0 +1,45 @@
+"""Writes one table as Parquet and Arrow with pyarrow, in many layouts, among columns that are not plain numbers."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+folder = Path(sys.argv[1])
+rng = np.random.default_rng(2)
+ROWS = 1500
+gaps = rng.random(ROWS) < 0.2
+whole = rng.integers(0, 100, ROWS)
+words = [f"a word that is number {i}" for i in whole]
+
+columns = {
+    "label": pa.array(words),
+    "u8": pa.array(whole.astype("u1") + 150),
+    "trace": pa.array([[1.0] * (i % 3) for i in whole]),
+    "i16": pa.array((-whole).astype("i2")),
+    "kind": pa.array(words).dictionary_encode(),
+    "u32": pa.array((whole + 2**31).astype("u4")),
+    "motor": pa.array([{"name": "a", "steps": [1]}] * ROWS),
+    "holes": pa.array(whole.astype("i4"), mask=gaps),
+    "view": pa.array(words, pa.string_view()),
+    "f32": pa.array(rng.random(ROWS, "f4"), mask=gaps),
+    "flag": pa.array(whole < 50),
+    "maybe": pa.array(whole < 50, mask=gaps),
+    "f64": pa.array(rng.random(ROWS)),
+    "when": pa.array(whole * 250, pa.timestamp("ms")),
+}
+schema = pa.schema(pa.field(name, a.type, metadata={"unit": "keV"} if name == "f64" else None) for name, a in columns.items())
+table = pa.table(columns, schema)
+
+pq.write_table(table, folder / "default.parquet")
+pq.write_table(table, folder / "groups.parquet", row_group_size=400, compression="zstd", data_page_version="2.0", data_page_size=200, write_batch_size=50)
+pq.write_table(table, folder / "plain.parquet", compression="none", use_dictionary=False, write_statistics=False)
+for compression, rows in [(None, 333), ("lz4", ROWS), ("zstd", 700)]:
+    with pa.ipc.new_file(folder / f"{compression}.arrow", schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as out:
+        out.write_table(table, rows)
+
+expected = {name: columns[name].cast("double", safe=False).to_pylist() for name in "u8 i16 u32 holes f32 flag maybe f64".split()}
+(folder / "expected.json").write_text(json.dumps(expected | {"when": (whole / 4).tolist()}))
