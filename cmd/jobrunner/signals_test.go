@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"jobrunner/internal/record"
+	"jobrunner/internal/testenv"
+	"jobrunner/pipeline"
+)
+
+const (
+	nightJobs = 120
+	stopTime  = 2 * time.Second
+)
+
+// night is a pipeline of many jobs, which are links to one scan.
+func night(t *testing.T) string {
+	dir, scan := t.TempDir(), filepath.Join(testenv.Root(t), "samples", "map")
+	for i := range nightJobs {
+		if err := os.Symlink(scan, filepath.Join(dir, fmt.Sprint("scan", i))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	path := filepath.Join(dir, "night.yaml")
+	text := `{inputs: "*/*_master.h5", stages: [{use: load_frames}, {use: integrate, poni: scan0/detector.poni, bins: 50}, {use: write, table: curves}]}`
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// startRun returns once the first job is done.
+func startRun(t *testing.T, path, output string, stdout io.Writer) *exec.Cmd {
+	cmd := command(t, "run", path, "--output", output, "--device", "cpu", "--threads", "1", "--log-level", "info")
+	cmd.Stdout = stdout
+	log := bufio.NewScanner(testenv.Must(cmd.StderrPipe())(t))
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for log.Scan() {
+		if strings.Contains(log.Text(), "job done") {
+			go func() {
+				for log.Scan() {
+				}
+			}()
+			return cmd
+		}
+	}
+	t.Fatal("no job was done")
+	return nil
+}
+
+// stop signals a run, and gives its exit status.
+func stop(t *testing.T, cmd *exec.Cmd, signal syscall.Signal) int {
+	if err := cmd.Process.Signal(signal); err != nil {
+		t.Fatal(err)
+	}
+	overdue := time.AfterFunc(stopTime, func() { _ = cmd.Process.Kill() })
+	if _ = cmd.Wait(); !overdue.Stop() {
+		t.Fatalf("the run outlived %v by %v", signal, stopTime)
+	}
+	return cmd.ProcessState.ExitCode()
+}
+
+func TestStoppedRunResumes(t *testing.T) {
+	path, clean := night(t), t.TempDir()
+	succeed(t, command(t, "run", path, "--output", clean, "--device", "cpu"))
+	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGKILL: -1} {
+		t.Run(signal.String(), func(t *testing.T) {
+			output := t.TempDir()
+			if got := stop(t, startRun(t, path, output, nil), signal); got != status {
+				t.Fatalf("exit status %d, want %d", got, status)
+			}
+			stopped := testenv.Must(record.ReadRun(testenv.Must(record.List(output))(t)[0]))(t)
+			var resumed pipeline.Result
+			if err := json.Unmarshal([]byte(succeed(t, command(t, "run", path, "--output", output, "--device", "cpu", "--json"))), &resumed); err != nil {
+				t.Fatal(err)
+			}
+			if resumed.Counts[pipeline.UpToDate] == 0 || resumed.Counts[pipeline.Done] == 0 {
+				t.Errorf("the second run had %v", resumed.Counts)
+			}
+			complete := stopped.ExitStatus != nil && *stopped.ExitStatus == status &&
+				stopped.Counts[pipeline.Done]+stopped.Counts[pipeline.Cancelled] == nightJobs &&
+				stopped.Counts[pipeline.Done] <= resumed.Counts[pipeline.UpToDate]
+			if complete == (signal == syscall.SIGKILL) {
+				t.Errorf("the first run's record is %+v", stopped)
+			}
+			sameTables(t, tables(t, output), tables(t, clean))
+		})
+	}
+}
+
+// The run cannot end by itself, since its summary has to go into a full pipe.
+func TestSecondInterruptEndsAtOnce(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = reader.Close(), writer.Close() }()
+	if err := writer.SetWriteDeadline(time.Now().Add(100 * time.Millisecond)); err != nil {
+		t.Fatal(err)
+	}
+	for err == nil {
+		_, err = writer.Write(make([]byte, 1<<20))
+	}
+	cmd := startRun(t, night(t), t.TempDir(), writer)
+	if err := cmd.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(5 * echoTime)
+	if status := stop(t, cmd, syscall.SIGINT); status != 130 {
+		t.Errorf("exit status %d", status)
+	}
+}
