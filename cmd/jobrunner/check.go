@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -50,9 +51,11 @@ func forecastWords(status pipeline.Status) string {
 func (p *page) forecast(f *pipeline.Forecast, onlyFailures bool) {
 	counts := map[pipeline.Status]int{}
 	var fine, failing []row
+	unit := "records" // only a job that was planned knows better
 	for _, job := range f.Jobs {
 		counts[job.Status]++
-		r := row{statusStyles[job.Status], []string{forecastWords(job.Status), job.Name, job.Source, count(job.Expected, job.Unit), reason(job.Job)}}
+		unit = cmp.Or(job.Unit, unit)
+		r := row{statusStyles[job.Status], []string{forecastWords(job.Status), job.Name, job.Source, humanize.Comma(job.Expected), reason(job.Job)}}
 		if !job.Status.Finished() {
 			failing = append(failing, r)
 		} else if !onlyFailures {
@@ -60,7 +63,7 @@ func (p *page) forecast(f *pipeline.Forecast, onlyFailures bool) {
 		}
 	}
 	if len(f.Jobs) > 0 {
-		p.table(slices.Concat([]row{cells("STATUS", "JOB", "SOURCE", "SIZE", "REASON")}, fine, failing))
+		p.table(slices.Concat([]row{cells("STATUS", "JOB", "SOURCE", strings.ToUpper(unit), "REASON")}, fine, failing), 3)
 	}
 	if counts[pipeline.Done] > 0 && !onlyFailures {
 		p.passes(f)

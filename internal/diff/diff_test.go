@@ -20,7 +20,7 @@ type lab struct {
 }
 
 func (l lab) scan(name string, levels ...float64) {
-	testenv.Must(testscan.Write(l.dir, name, testscan.Scan{Height: 1, Width: 8, Frames: len(levels), Pixels: func(frame int, pixels []float64) {
+	testenv.Must(testscan.Write(l.dir, name, testscan.Scan{Height: 2, Width: 4, Frames: len(levels), Pixels: func(frame int, pixels []float64) {
 		for i := range pixels {
 			pixels[i] = levels[frame]
 		}
@@ -41,7 +41,11 @@ func (l lab) run(tables ...string) string {
 	runner := testenv.Must(pipeline.NewRunner(pipeline.Machine{Device: "cpu"}))(l)
 	defer func() { _ = runner.Close() }()
 	loaded := testenv.Must(pipeline.Load(path, stages.Registry(), pipeline.Overrides{}))(l)
-	return testenv.Must(runner.Run(l.Context(), loaded, pipeline.Options{Force: true}))(l).Dir
+	result := testenv.Must(runner.Run(l.Context(), loaded, pipeline.Options{Force: true}))(l)
+	if *result.ExitStatus != 0 {
+		l.Fatal(result.Jobs)
+	}
+	return result.Dir
 }
 
 func TestRunsAreComparedAsTheyLeftTheirTables(t *testing.T) {

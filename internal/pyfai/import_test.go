@@ -32,8 +32,9 @@ func TestImportedPipelinesGiveTheWorkersCurves(t *testing.T) {
 		t.Fatalf("%v\n%s", err, said)
 	}
 	var answers map[string]struct {
-		Frame   string
-		Columns map[string][]float64
+		Frame     string
+		Azimuthal bool
+		Columns   map[string][]float64
 	}
 	if testenv.ReadJSON(t, filepath.Join(dir, "answers.json"), &answers); len(answers) == 0 {
 		t.Fatal("pyFAI gave no curves")
@@ -48,9 +49,13 @@ func TestImportedPipelinesGiveTheWorkersCurves(t *testing.T) {
 				if len(got) != len(want) {
 					t.Fatalf("%s has %d values, and pyFAI's %d", column, len(got), len(want))
 				}
+				tolerance := 2e-4 // pyFAI places pixels in float32
+				if column == "sigma" && answer.Azimuthal {
+					tolerance = 0.01 // and takes this variance in one pass, so that it depends on their order
+				}
 				for i := range want {
-					// pyFAI places pixels in float32, and writes 0 in an empty bin.
-					if near := math.Abs(got[i]-want[i]) <= 2e-4*math.Abs(want[i]); !near && (want[i] != 0 || !math.IsNaN(got[i])) {
+					// pyFAI writes 0 in an empty bin.
+					if near := math.Abs(got[i]-want[i]) <= tolerance*math.Abs(want[i]); !near && (want[i] != 0 || !math.IsNaN(got[i])) {
 						t.Fatalf("%s[%d] is %g, and pyFAI's %g", column, i, got[i], want[i])
 					}
 				}

@@ -68,6 +68,7 @@ func (m *importer) radial(extra config) []field {
 	if limits == "" {
 		return []field{{"unit", unit}}
 	}
+	m.note("radial_range", "the first and last bins may differ from pyFAI's, as only the part of a split pixel within the range counts")
 	return []field{{"unit", unit}, {"range", limits}}
 }
 
