@@ -68,7 +68,7 @@ func (m *importer) radial(extra config) []field {
 	if limits == "" {
 		return []field{{"unit", unit}}
 	}
-	m.note("radial_range", "the first and last bins may differ from pyFAI's, as only the part of a split pixel within the range counts")
+	m.note("radial_range", "the first and last bins may differ from pyFAI's, since nothing that lies outside the range is counted in them")
 	return []field{{"unit", unit}, {"range", limits}}
 }
 

@@ -56,7 +56,7 @@ WORKERS = {
     "sector": {"azimuth_range": (-40, 70), "flat_field_image": "flat.edf", "mask_image": "silx:masks.h5::/stop"},
     "scaled": {"radial_range": (0, 12), "normalization_factor": 4.0, "error_model": "poisson"},
     "gaps": {"dummy": -1.0, "delta_dummy": 1.5},
-    "cake": {"nbpt_azim": 12, "azimuth_range": (-180, 180), "radial_range": (2, 12), "method": "nosplit_csr"},
+    "cake": {"nbpt_azim": 12, "azimuth_range": (-180, 180), "radial_range": (0, 12), "method": "nosplit_csr"},
     "clip": {"method": "nosplit_csr", "integrator_name": "sigma_clip_ng",
              "extra_options": {"thres": 4, "max_iter": 3, "error_model": "azimuthal"}},
 }
