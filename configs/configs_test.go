@@ -133,7 +133,8 @@ func checkSAXS(t *testing.T, o output) {
 			if x < 4.5 {
 				within(t, job+": the central peak", r["intensity"][i], want, 20)
 			} else {
-				chiSquared, bins = chiSquared+math.Pow((r["intensity"][i]-want)/r["sigma"][i], 2), bins+1
+				z := (r["intensity"][i] - want) / r["sigma"][i]
+				chiSquared, bins = chiSquared+z*z, bins+1
 			}
 		}
 		within(t, job+": χ² of the fringes", chiSquared/bins, 1, 0.6)

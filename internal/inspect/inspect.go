@@ -65,11 +65,12 @@ func File(path string, options scan.Options) (*Report, error) {
 	if err = r.readHDF5(); errors.Is(err, hdf5.ErrNotHDF5) {
 		err = r.readImage(options)
 	}
-	if errors.Is(err, imagefile.ErrUnknownFormat) && !errors.Is(notTable, table.ErrOtherFormat) {
+	switch unknown := errors.Is(err, imagefile.ErrUnknownFormat); {
+	case unknown && !errors.Is(notTable, table.ErrOtherFormat):
 		return nil, notTable
-	} else if errors.Is(err, imagefile.ErrUnknownFormat) {
+	case unknown:
 		return nil, fmt.Errorf("%s is neither raw data in a known format nor a Parquet, Arrow or NeXus table", path)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	r.Scans = scans(r.Path, options)
