@@ -22,7 +22,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show what a raw file holds, or how a table was made",
-		Long: `For a raw file, inspect lists its datasets or header fields, and what load_frames would read.
+		Long: `For a raw file, inspect lists its datasets or header fields, and what load_frames or load_events would read.
 For a Parquet, Arrow or NeXus table, it lists the columns, the recipe and the raw files.`,
 		Example: `  jobrunner inspect raw/lyso_master.h5
   jobrunner inspect raw/sample.h5 --entries '*.1'
@@ -32,7 +32,7 @@ For a Parquet, Arrow or NeXus table, it lists the columns, the recipe and the ra
 	cmd.Flags().StringVar(&options.Dataset, "dataset", "", "try load_frames with this dataset `PATH`")
 	cmd.Flags().StringVar(&options.Entries, "entries", "", "try load_frames with this `PATTERN` of entries")
 	cmd.Flags().StringVar(&options.Channel, "channel", "", "try load_frames with this `CHANNEL`")
-	hdu := cmd.Flags().Int("hdu", 0, "try load_frames with the part `N` of a FITS file")
+	hdu := cmd.Flags().Int("hdu", 0, "read the part `N` of a FITS file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("hdu") {
 			options.HDU = hdu
@@ -48,11 +48,17 @@ For a Parquet, Arrow or NeXus table, it lists the columns, the recipe and the ra
 
 func (p *page) inspection(r *inspect.Report) {
 	p.styled(bold, "%s: %s, %s", nearby(r.Path), r.Format, size(r.Bytes))
-	section(p, r.Columns, cells("COLUMN", "TYPE", "UNIT"), func(c inspect.Column) row { return cells(c.Name, c.Type, c.Unit) })
+	p.columns(r.Columns)
 	section(p, r.Datasets, cells("DATASET", "SHAPE", "TYPE", "CONTENT"), datasetRow)
 	section(p, r.Header, cells("HEADER FIELD", "VALUE"), func(f inspect.Field) row { return cells(f.Key, excerpt(f.Value)) })
 	for _, s := range r.Scans {
 		p.scan(s)
+	}
+	if r.Events != nil {
+		p.columns(r.Events.Columns)
+		section(p, r.Events.Omitted, cells("OMITTED", "WHY"), func(f inspect.Field) row { return cells(f.Key, f.Value) })
+		p.gap()
+		p.styled(bold, "load_events: %s", count(r.Events.Count, "events"))
 	}
 	if r.Provenance != nil {
 		p.provenance(r.Provenance)
@@ -61,6 +67,10 @@ func (p *page) inspection(r *inspect.Report) {
 		p.gap()
 		p.styled(yellow, "%s", r.Problem)
 	}
+}
+
+func (p *page) columns(columns []inspect.Column) {
+	section(p, columns, cells("COLUMN", "TYPE", "UNIT"), func(c inspect.Column) row { return cells(c.Name, c.Type, c.Unit) })
 }
 
 func shape(lengths []int) string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"jobrunner/internal/hdf5"
@@ -28,18 +29,19 @@ type Report struct {
 	Datasets []Dataset `json:"datasets,omitempty"`
 	Header   []Field   `json:"header,omitempty"` // of an image file's first frame
 	Scans    []Scan    `json:"scans,omitempty"`  // what load_frames makes of the file
+	Events   *Events   `json:"events,omitempty"`
 
 	Problem string `json:"problem,omitempty"`
 }
 
-// Column is a column of a table.
+// Column is a column of a table or of a list of events.
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
 	Unit string `json:"unit,omitempty"`
 }
 
-// Field is an entry of an image's header.
+// Field is a name with its text, such as an entry of an image's header.
 type Field struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
@@ -62,19 +64,36 @@ func File(path string, options scan.Options) (*Report, error) {
 		return r, r.readTable()
 	}
 	notTable := err
-	if err = r.readHDF5(); errors.Is(err, hdf5.ErrNotHDF5) {
+	switch err = r.readRaw(options); {
+	case err == nil:
+		return r, nil
+	case !errors.Is(notTable, table.ErrOtherFormat):
+		return nil, notTable
+	case errors.Is(err, imagefile.ErrUnknownFormat):
+		return nil, fmt.Errorf("%s is neither raw data in a known format nor a Parquet, Arrow or NeXus table", path)
+	}
+	return nil, err
+}
+
+// readRaw looks for events where it finds no frames.
+func (r *Report) readRaw(options scan.Options) error {
+	err := r.readHDF5()
+	if errors.Is(err, hdf5.ErrNotHDF5) {
 		err = r.readImage(options)
 	}
-	switch unknown := errors.Is(err, imagefile.ErrUnknownFormat); {
-	case unknown && !errors.Is(notTable, table.ErrOtherFormat):
-		return nil, notTable
-	case unknown:
-		return nil, fmt.Errorf("%s is neither raw data in a known format nor a Parquet, Arrow or NeXus table", path)
-	case err != nil:
-		return nil, err
+	if err == nil {
+		r.Scans = scans(r.Path, options)
 	}
-	r.Scans = scans(r.Path, options)
-	return r, nil
+	if slices.ContainsFunc(r.Scans, func(s Scan) bool { return s.Problem == "" }) {
+		return nil
+	}
+	switch damage := r.readEvents(options.HDU); {
+	case damage != nil && err == nil:
+		r.Problem = damage.Error()
+	case damage != nil || r.Events != nil:
+		return damage
+	}
+	return err
 }
 
 func (r *Report) readTable() error {
