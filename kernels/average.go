@@ -77,16 +77,35 @@ func addCounts(f *operand.Frames, first, end int64, totals *totalsView) (done bo
 // addWords sums in integers. That gives the twin's bits, as its sums are exact below 2⁵³.
 func addWords[T uint16 | uint32 | int32](f *operand.Frames, rule wordRule, first, end int64, totals *totalsView) {
 	words, stride, top := device.Elements[T](f.Data), f.Stride/int64(f.Element().Size()), f.Y0*f.Width
-	lo, span, blank := uint32(rule.lo), uint32(rule.span), uint32(rule.blank)
-	for i := range f.Pixels() {
-		var sum, variance, count int64
-		for at := first*stride + i; at < end*stride; at += stride {
-			if word := uint32(words[at]) - lo; word <= span && word != blank {
-				sum, variance, count = sum+int64(words[at]), variance+max(int64(words[at]), 0), count+1
-			}
+	var sums, negatives, invalid [wordRun]int64
+	for start := int64(0); start < f.Pixels(); start += wordRun {
+		n := min(wordRun, f.Pixels()-start)
+		for frame := first; frame < end; frame++ {
+			tallyWords(words[frame*stride+start:][:n], rule, &sums, &negatives, &invalid)
 		}
-		totals.value[top+i] += float64(sum)
-		totals.own[top+i] += float64(variance)
-		totals.count[top+i] += float64(count)
+		value, own, count := totals.value[top+start:][:n], totals.own[top+start:][:n], totals.count[top+start:][:n]
+		for i, sum := range sums[:n] {
+			value[i] += float64(sum + negatives[i])
+			own[i] += float64(sum)
+			count[i] += float64(end - first - invalid[i])
+			sums[i], negatives[i], invalid[i] = 0, 0, 0
+		}
+	}
+}
+
+// wordRun is as many pixels as have their sums in the first-level cache.
+const wordRun = 1024
+
+func tallyWords[T uint16 | uint32 | int32](words []T, rule wordRule, sums, negatives, invalid *[wordRun]int64) {
+	lo, span, blank := uint32(rule.lo), uint32(rule.span), uint32(rule.blank)
+	for i, value := range words[:min(len(words), wordRun)] {
+		switch word := uint32(value) - lo; {
+		case word > span || word == blank:
+			invalid[i]++
+		case value < 0:
+			negatives[i] += int64(value)
+		default:
+			sums[i] += int64(value)
+		}
 	}
 }
