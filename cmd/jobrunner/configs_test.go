@@ -54,10 +54,11 @@ func TestConfigsGiveTheSameBytesEverywhere(t *testing.T) {
 		compare(t, "", least, "--device", "cpu", "--threads", "1")
 		compare(t, "", "12MiB", "--device", "cpu", "--threads", "7")
 	})
-	for i, kind := range standin.Kinds {
+	for _, kind := range standin.Kinds {
 		t.Run("emulated-"+kind.Name, func(t *testing.T) {
 			library := standin.New(t, kind, kernels.Code(), standin.Options{})
-			compare(t, library.Env(), []string{automatic, least}[i%2], "--device", kind.Name)
+			// Finding the least takes several starts, and HIP tests itself at each.
+			compare(t, library.Env(), map[string]string{"cuda": least, "hip": automatic}[kind.Name], "--device", kind.Name)
 		})
 	}
 	for _, card := range backend.List()[1:] {
