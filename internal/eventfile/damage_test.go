@@ -71,7 +71,8 @@ func TestFilesCutShortAreIncomplete(t *testing.T) {
 	for format, content := range samples(t) {
 		for size := signature; size < len(content) && format != "csv"; size += 1 + len(content)/100 {
 			// A FITS file that ends in the padding after its events looks like one without good times.
-			if format == "fits" && !(size > fitsBlock && size < 2*fitsBlock+30 || size > 3*fitsBlock && size < 4*fitsBlock+16) {
+			inTable := size > fitsBlock && size < 2*fitsBlock+30 || size > 3*fitsBlock && size < 4*fitsBlock+16
+			if format == "fits" && !inTable {
 				continue
 			}
 			check(t, os.WriteFile(path, content[:size], 0o644))

@@ -121,6 +121,7 @@ func TestFilesOfPyarrow(t *testing.T) {
 		_, err := f.Column("trace")
 		says(t, err, "trace", "one plain number")
 	}
+	says(t, readAll(filepath.Join(folder, "few_levels.parquet")), `column "i16"`, "damaged")
 }
 
 func TestFilesOfAstropy(t *testing.T) {

@@ -30,7 +30,7 @@ type Sheet struct {
 type Column struct {
 	Name    string
 	Unit    string // from a row of units under the header, or empty
-	Numeric bool // it has numbers, and nothing else but gaps
+	Numeric bool   // it has numbers, and nothing else but gaps
 	Cells   []Cell
 }
 

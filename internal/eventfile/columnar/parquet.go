@@ -2,9 +2,9 @@ package columnar
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -59,11 +59,8 @@ func (r *Reader) startParquet() error {
 		r.addField(described)
 	}
 	r.open = func(at position) (cursor, int64, error) {
-		source, err := f.RowGroup(at.group).Column(leaves[at.column])
-		if err != nil {
-			return nil, 0, event.Damaged("%w", err)
-		}
-		return newParquetCursor(source), 0, nil
+		c, err := newParquetCursor(f, at.group, leaves[at.column], mem)
+		return c, 0, err
 	}
 	return nil
 }
@@ -136,58 +133,46 @@ func mayHaveNulls(f *file.Reader, leaf int) bool {
 	return false
 }
 
-// batchReader is one of the library's readers of physical values of type T.
-type batchReader[T any] interface {
-	file.ColumnChunkReader
-	ReadBatch(count int64, values []T, definition, repetition []int16) (entries int64, read int, err error)
+// parquetCursor uses the library's reader of records, since its ReadBatch never returns from a page that is short of levels.
+type parquetCursor struct {
+	file.RecordReader
+	size int // of a physical value
 }
 
-func newParquetCursor(source file.ColumnChunkReader) cursor {
-	switch source := source.(type) {
-	case *file.BooleanColumnChunkReader:
-		return parquetCursor[bool]{source, 1}
-	case *file.Int32ColumnChunkReader:
-		return parquetCursor[int32]{source, 4}
-	case *file.Int64ColumnChunkReader:
-		return parquetCursor[int64]{source, 8}
-	case *file.Float32ColumnChunkReader:
-		return parquetCursor[float32]{source, 4}
+func newParquetCursor(f *file.Reader, group, index int, mem memory.Allocator) (cursor, error) {
+	pages, err := f.RowGroup(group).GetColumnPageReader(index)
+	if err != nil {
+		return nil, event.Damaged("%w", err)
 	}
-	return parquetCursor[float64]{source.(*file.Float64ColumnChunkReader), 8}
+	leaf := f.MetaData().Schema.Column(index)
+	records := file.NewRecordReader(leaf, file.LevelInfo{NullSlotUsage: 1, DefLevel: leaf.MaxDefinitionLevel()}, nil, mem, f.BufferPool())
+	records.SetPageReader(pages)
+	return parquetCursor{records, physicalTypes[leaf.PhysicalType()].Size()}, nil
 }
 
-type parquetCursor[T any] struct {
-	source batchReader[T]
-	size   int // of T
-}
-
-func (c parquetCursor[T]) next(dst []byte, present []bool) error {
+func (c parquetCursor) next(dst []byte, present []bool) error {
 	n, size := len(present), len(dst)/len(present)
-	packed, levels := raster.Borrow(n*c.size), raster.Borrow(2*n)
-	defer packed.Release()
-	defer levels.Release()
-	definition := dtype.View[int16](levels.Bytes)
-	entries, read, err := c.source.ReadBatch(int64(n), dtype.View[T](packed.Bytes), definition, nil)
-	if err := cmp.Or(err, c.source.Err()); err != nil {
+	c.Reset()
+	read, err := c.ReadRecords(int64(n))
+	if err != nil {
 		return event.Damaged("%w", err)
 	}
-	if entries != int64(n) {
-		return event.Damaged("it has fewer rows than the footer says")
+	if read != int64(n) {
+		return event.Damaged("its pages cannot be read as far as the footer says")
 	}
-	if read == n && size == c.size {
-		copy(dst, packed.Bytes)
-		return nil
-	}
-	// Narrow integers are the low bytes of wider ones, and nulls take no room.
-	defined, value := c.source.Descriptor().MaxDefinitionLevel(), 0
-	for i := range present {
-		if present[i] = defined == 0 || definition[i] == defined; present[i] {
-			copy(dst[i*size:][:size], packed.Bytes[value*c.size:])
-			value++
+	values := c.Values()[:n*c.size]
+	if size == c.size {
+		copy(dst, values)
+	} else { // narrow integers are the low bytes of wider ones
+		for i := range n {
+			copy(dst[i*size:][:size], values[i*c.size:])
 		}
 	}
-	if value != read {
-		return event.Damaged("a page has %d values for %d rows that need one", read, value)
+	if c.NullCount() > 0 {
+		valid := c.ReleaseValidBits().Bytes()
+		for i := range present {
+			present[i] = bitutil.BitIsSet(valid, i)
+		}
 	}
 	return nil
 }

@@ -31,15 +31,33 @@ columns = {
     "f64": pa.array(rng.random(ROWS)),
     "when": pa.array(whole * 250, pa.timestamp("ms")),
 }
-schema = pa.schema(pa.field(name, a.type, metadata={"unit": "keV"} if name == "f64" else None) for name, a in columns.items())
+schema = pa.schema(
+    pa.field(name, a.type, name not in ("u8", "f64"), {"unit": "keV"} if name == "f64" else None) for name, a in columns.items()
+)
 table = pa.table(columns, schema)
 
 pq.write_table(table, folder / "default.parquet")
-pq.write_table(table, folder / "groups.parquet", row_group_size=400, compression="zstd", data_page_version="2.0", data_page_size=200, write_batch_size=50)
+pq.write_table(
+    table,
+    folder / "groups.parquet",
+    row_group_size=400,
+    compression="zstd",
+    data_page_version="2.0",
+    data_page_size=200,
+    write_batch_size=50,
+)
 pq.write_table(table, folder / "plain.parquet", compression="none", use_dictionary=False, write_statistics=False)
 for compression, rows in [(None, 333), ("lz4", ROWS), ("zstd", 700)]:
     with pa.ipc.new_file(folder / f"{compression}.arrow", schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as out:
         out.write_table(table, rows)
 
-expected = {name: columns[name].cast("double", safe=False).to_pylist() for name in "u8 i16 u32 holes f32 flag maybe f64".split()}
+damaged = bytearray((folder / "plain.parquet").read_bytes())
+page = pq.read_metadata(folder / "plain.parquet").row_group(0).column(3).data_page_offset
+levels = damaged.index(b"\x03\0\0\0\xb8\x17\x01", page)  # the length of the levels, and one run of 1500 values
+damaged[levels + 5] ^= 0x10
+(folder / "few_levels.parquet").write_bytes(damaged)
+
+expected = {
+    name: columns[name].cast("double", safe=False).to_pylist() for name in ["u8", "i16", "u32", "holes", "f32", "flag", "maybe", "f64"]
+}
 (folder / "expected.json").write_text(json.dumps(expected | {"when": (whole / 4).tolist()}))
