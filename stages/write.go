@@ -19,8 +19,7 @@ var writeSpec = spec.Spec{
 	Example: "use: write\ntable: curves",
 	Takes:   []flow.Kind{flow.Frames, flow.Events, flow.Curves, flow.Table}, PassesOn: true,
 	Fields: []spec.Field{
-		spec.Required("table", spec.Text().Matching(`^[A-Za-z][A-Za-z0-9_.-]{0,99}$`,
-			"a name that starts with a letter and has at most 100 letters, digits, '_', '-' and '.'"), "The table's folder."),
+		spec.Required("table", spec.Text(), "The table's folder: up to 60 letters, digits, `_` and `-`, starting with a letter."),
 		spec.Default("format", spec.Choice(formatNames()...), "parquet", "The kind of file."),
 	},
 	Columns: []spec.Column{

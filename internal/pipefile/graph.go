@@ -222,7 +222,7 @@ func (g *graph) group(paths []string) ([]flow.Input, error) {
 	return g.source.Spec.Group(g.source.Values, paths)
 }
 
-var tableName = regexp.MustCompile(`^\p{L}[\p{L}\p{N}_-]{0,59}$`)
+var tableName = regexp.MustCompile(`^\p{L}[\p{L}\p{N}_-]*$`)
 
 func (g *graph) checkTables(problems *yamldoc.Problems) {
 	writers := map[string]*vertex{}
@@ -232,7 +232,7 @@ func (g *graph) checkTables(problems *yamldoc.Problems) {
 		}
 		pos := v.node.Get(tableField).Pos
 		switch first := writers[strings.ToLower(v.Table)]; {
-		case !tableName.MatchString(v.Table):
+		case !tableName.MatchString(v.Table) || len([]rune(v.Table)) > 60:
 			problems.Addf(pos, "table: %q must be at most 60 letters, digits, _ and -, starting with a letter", v.Table)
 		case first == nil:
 			writers[strings.ToLower(v.Table)] = v

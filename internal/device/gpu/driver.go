@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -46,6 +47,8 @@ func Load(vendor Vendor) (*Driver, error) {
 
 // OpenLibrary loads the first of the named libraries that it can. Its error is that of the first name.
 func OpenLibrary(names []string) (handle uintptr, name string, err error) {
+	runtime.LockOSThread() // the cause of a failure is kept by thread
+	defer runtime.UnlockOSThread()
 	for _, name := range names {
 		handle, failure := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 		if failure == nil {
