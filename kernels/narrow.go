@@ -14,6 +14,8 @@ func isNarrow(f *operand.Frames) bool { return f.Whole() && f.Element().Size() <
 // narrowLoops is the CPU's fast code for such frames, which takes the pixels as they are stored.
 type narrowLoops interface {
 	count(f *operand.Frames, frame int64, scale *levelScale, counts []int64)
+	// screenSums calls judge for the windows whose stored values add up to more than the threshold.
+	screenSums(s *operand.Search, frame int64, judge func(corner int64))
 	// These two are for frames in which every pixel is valid.
 	equalize(f *operand.Frames, frame int64, scale *levelScale, table []uint16, to []byte)
 	meanBoxes(f *operand.Frames, frame, top, bottom, factor int64, means []float64)
@@ -48,6 +50,29 @@ func (wordLoops[T]) count(f *operand.Frames, frame int64, scale *levelScale, cou
 	for i, stored := range bandOf[T](f, frame) {
 		if v := int64(stored); uint64(v-first) <= span && v != blank && (i >= len(mask) || mask[i] == 0) {
 			counts[(v-least)>>shift]++
+		}
+	}
+}
+
+func (wordLoops[T]) screenSums(s *operand.Search, frame int64, judge func(corner int64)) {
+	const run = 2048
+	pixels, n, width := bandOf[T](&s.Frames, frame), s.Window, s.Frames.Width
+	threshold := int64(math.Floor(min(max(s.Threshold, -0x1p62), 0x1p62)))
+	var room [run + MaxWindow]int64
+	for first := s.First; first < s.End; first += run {
+		columns := room[:min(run, s.End-first)+n-1]
+		clear(columns)
+		for dy := range n {
+			for i, v := range pixels[first+dy*width:][:len(columns)] {
+				columns[i] += int64(v)
+			}
+		}
+		sum, entering := sumWords(columns[:n-1]), columns[n-1:]
+		for i, leaving := range columns[:len(entering)] {
+			if sum += entering[i]; sum > threshold {
+				judge(first + int64(i))
+			}
+			sum -= leaving
 		}
 	}
 }
@@ -92,11 +117,11 @@ func meanRuns[T any](rows []T, width, factor int64, means []float64, sum func([]
 }
 
 // byteLoops takes unsigned bytes several at a time.
-type byteLoops struct{}
+type byteLoops struct{ wordLoops[uint8] }
 
-func (byteLoops) count(f *operand.Frames, frame int64, scale *levelScale, counts []int64) {
+func (l byteLoops) count(f *operand.Frames, frame int64, scale *levelScale, counts []int64) {
 	if f.Mask.Size > 0 {
-		wordLoops[uint8]{}.count(f, frame, scale, counts)
+		l.wordLoops.count(f, frame, scale, counts)
 		return
 	}
 	// Neighbours are often equal, and each would wait for the last if they shared their counts.

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,6 +61,9 @@ func newConvert(v spec.Values) (flow.Stage, error) {
 
 func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	return amendEvents(job, in[0], func(s *events.Stream) error {
+		if s.File == nil {
+			return errors.New("it needs a file of events, with times of flight")
+		}
 		id, err := s.Field(c.id)
 		if err != nil {
 			return fmt.Errorf("id_column: %w", err)

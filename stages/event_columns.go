@@ -137,7 +137,7 @@ const eventNumber = "event_number"
 // survivors is a step that gives the events that are not rejected as a table. Columns that need no arithmetic keep their types.
 func survivors(in *flow.Desc) (*flow.Step, error) {
 	stream, out := streamOf(in), in.PerRecord(flow.Table)
-	if !slices.Contains(stream.Names(), eventNumber) {
+	if !in.Found && !slices.Contains(stream.Names(), eventNumber) {
 		out.Labels = []flow.Label{{Name: eventNumber, Int: func(record int64) int64 { return record }}}
 	}
 	var computed []*expr.Expr

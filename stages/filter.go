@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"errors"
 	"fmt"
 
 	"jobrunner/internal/events"
@@ -54,6 +55,9 @@ func (f *filter) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 }
 
 func (f *filter) amend(s *events.Stream) error {
+	if s.File == nil && (f.gti || f.badPulses > 0 || len(f.logs) > 0) {
+		return errors.New("gti, logs and bad_pulses need a file of events; for hits, use where")
+	}
 	if f.gti {
 		if err := s.KeepGoodTimes(); err != nil {
 			return fmt.Errorf("gti: %w", err)

@@ -113,6 +113,9 @@ func (l *eventLoader) describe(file *eventfile.File) (*events.Stream, error) {
 
 // touchFiles follows any reading of headers, since links may lead to further files.
 func touchFiles(job *flow.Job, file *eventfile.File) {
+	if file == nil { // the events were found in frames
+		return
+	}
 	for _, path := range file.Files() {
 		job.Touch(path)
 	}

@@ -29,6 +29,8 @@ func Registry() spec.Registry {
 		quantilesSpec,
 		thresholdSpec,
 		equalizeSpec,
+		previewSpec,
+		findHitsSpec,
 		writeSpec,
 	); err != nil {
 		panic(err) // the specs are constants, and any test would fail here

@@ -5,6 +5,7 @@ import (
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
+	"jobrunner/internal/operand"
 	"jobrunner/internal/spec"
 	"jobrunner/internal/table"
 	"jobrunner/kernels"
@@ -15,6 +16,7 @@ var writeSpec = spec.Spec{
 	Summary: "Writes its input as a table in the output folder, and passes it on.",
 	Help: "Each job gets the file `OUTPUT/<table>/<job>.<format>`, or a folder if the format has a file per frame. " +
 		"Frames are written with their masks and corrections applied, and NaN for the pixels that are left out. " +
+		"`fits`, `tiff` and `npy` take only frames, and stream them, so they may be larger than memory; integers keep their type if no pixel can be left out. " +
 		"Events are written with their derived columns, and without those that were rejected.",
 	Example: "use: write\ntable: curves",
 	Takes:   []flow.Kind{flow.Frames, flow.Events, flow.Curves, flow.Table}, PassesOn: true,
@@ -42,7 +44,22 @@ type write struct{ table, format string }
 func (s write) Table() (name, format string) { return s.table, s.format }
 
 func (s write) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	return toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) })
+	step, err := toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) })
+	if format, _ := table.Lookup(s.format); format.Images && in[0].Kind == flow.Frames {
+		step.Via = rendered(in[0], flow.Needs{FrameByFrame: true, WholeFrames: !format.Bands})
+	}
+	return step, err
+}
+
+// rendered is a step that gives the frames' pixels alone, with all applied that is pending.
+func rendered(frames *flow.Desc, needs flow.Needs) *flow.Step {
+	out := paintingOf(frames, imageType(frames), frames.Height, frames.Width)
+	return &flow.Step{Out: out, Needs: needs, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
+		if allValid(frames) {
+			return flow.PushFunc(func(_ flow.Work, in []flow.Block) flow.Block { return in[0] }), shape
+		}
+		return startPainting(m, shape, frames, out, func(w flow.Work, f operand.Frames, to operand.Image) { kernels.Render(w, f, to) }), shape
+	}}
 }
 
 // toHost is a step that passes its input on, and also hands it to a consumer as records.

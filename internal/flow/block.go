@@ -90,4 +90,6 @@ type Work interface {
 	Await() error
 	// Account is the job's in the first pass that runs the step, and one that is thrown away in later passes.
 	Account() *Account
+	// Emit gives a block from within Push, for a step that has more than its buffers hold. It may then fill them again.
+	Emit(Block)
 }

@@ -35,6 +35,9 @@ type Desc struct {
 	Axes    []Axis
 	// Origin gives the loaded records, from first up to end, behind a record. Nil means that they are the same.
 	Origin func(record int64) (first, end int64)
+	// Found is set if the records are found in the data, as hits are in frames. Records is then 0, and only a Serial
+	// step is told their numbers: for others, First is 0 in every block.
+	Found bool
 	// Merged is set if the one record is made only after the job's last tile.
 	Merged bool
 	// FromSheet spells out the cells of the sample sheet that, besides the recipe, decide the values.
@@ -86,6 +89,8 @@ type Label struct {
 	Float      func(record int64) float64 // NaN is null
 	Text       func(record int64) string
 	Bool       func(record int64) bool
+	// By, if set, names an int64 column whose value Text is given in place of the record's number.
+	By string
 	// Total, if set, is the value to normalise by, where records are sums and Float is a mean.
 	Total func(record int64) float64
 }
@@ -105,12 +110,20 @@ func (d *Desc) Clone() *Desc {
 
 // PerRecord describes other columns for the same records.
 func (d *Desc) PerRecord(kind Kind, columns ...Column) *Desc {
-	return &Desc{Kind: kind, Records: d.Records, Labels: slices.Clone(d.Labels), Origin: d.Origin, FromSheet: d.FromSheet, Columns: columns}
+	return &Desc{Kind: kind, Records: d.Records, Found: d.Found, Labels: slices.Clone(d.Labels), Origin: d.Origin, FromSheet: d.FromSheet, Columns: columns}
 }
 
 // Column is the index of the named column, or -1.
 func (d *Desc) Column(name string) int {
 	return slices.IndexFunc(d.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// BytesIn is the size of one record's values in a box, which may be a band.
+func (d *Desc) BytesIn(c Column, box Box) int64 {
+	if d.Kind != Frames || box.Rows() == 0 {
+		return c.Bytes()
+	}
+	return c.Bytes() / int64(d.Height) * int64(box.Rows())
 }
 
 // Want has the stages above fill those of the named columns that are hidden.

@@ -58,6 +58,11 @@ type Needs struct {
 	// AtEnd says that the step gives its only block in Finish. Such a block may be large: the steps
 	// below take their memory once and not in each slot, and it is downloaded page by page.
 	AtEnd bool
+	// FrameByFrame says that a band must be of a single frame, so that rows arrive in the order in which they are stored.
+	// A step that hands bands to the host needs it.
+	FrameByFrame bool
+	// Gathers says that the step gives whole frames even if it takes bands, so the steps below do not limit the cutting.
+	Gathers bool
 }
 
 // Run is a step at work in one slot. It keeps no state on the host from tile to tile.

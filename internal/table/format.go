@@ -34,11 +34,23 @@ type Format struct {
 	Extension string
 	// Folder is true if a table is a folder with a file for each row.
 	Folder bool
+	// Images is true if the format takes nothing of frames but their pixels. Bands is true if it takes only frames,
+	// and each in any number of rows of the table, which hold its bands from the top down.
+	Images, Bands bool
 
 	pace      pace
 	check     func(*rows.Layout) error
 	newFile   func(File, *rows.Layout) (rows.Encoder, error)
 	newFolder func(Output, *rows.Layout) (rows.Encoder, error)
+}
+
+func imageFormat(name, extension string, kind export.ImageKind) Format {
+	return Format{
+		Name: name, Extension: extension, Folder: true, Images: true, Bands: true, pace: pace{workers: 2}, check: export.CheckImages,
+		newFolder: func(out Output, l *rows.Layout) (rows.Encoder, error) {
+			return export.NewImages(out, l, extension, kind)
+		},
+	}
 }
 
 // pace is how a format's work is divided: the bytes of rows in a batch, and the batches that are encoded at once.
@@ -59,7 +71,10 @@ var formats = []Format{
 	{Name: "csv", Extension: ".csv", pace: pace{128 << 10, processors}, check: export.CheckCSV, newFile: export.NewCSV},
 	{Name: "xye", Extension: ".xye", Folder: true, pace: rowPace, check: export.CheckXYE, newFolder: export.NewXYE},
 	{Name: "nexus", Extension: ".nxs", pace: binaryPace, check: nexusfile.Check, newFile: nexusfile.NewEncoder},
-	{Name: "png", Extension: ".png", Folder: true, pace: rowPace, check: export.CheckPNG, newFolder: export.NewPNG},
+	{Name: "png", Extension: ".png", Folder: true, Images: true, pace: rowPace, check: export.CheckPNG, newFolder: export.NewPNG},
+	imageFormat("fits", ".fits", export.FITS),
+	imageFormat("tiff", ".tif", export.TIFF),
+	imageFormat("npy", ".npy", export.NPY),
 }
 
 // Formats lists the formats, the default first.

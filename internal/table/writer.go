@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -136,6 +137,9 @@ func (w *writer) Close() error {
 	err := w.err()
 	if err == nil {
 		err = w.encoder.Finish()
+	}
+	if open, ok := w.encoder.(io.Closer); ok {
+		err = cmp.Or(err, open.Close())
 	}
 	if w.file != nil {
 		err = cmp.Or(err, w.file.Close())

@@ -24,6 +24,9 @@ func samples(nan float32) map[string][]arrow.Record {
 		"csv":     {short, cakes(3, 4, 5, nan), newRecord(scalars()...)},
 		"xye":     {short},
 		"png":     {curves(3, 50, nan), frames(9, 20, 30, nan)},
+		"fits":    {frames(9, 20, 30, nan)},
+		"tiff":    {frames(9, 20, 30, nan)},
+		"npy":     {frames(9, 20, 30, nan)},
 	}
 }
 
@@ -85,6 +88,9 @@ func TestEveryFailureSurfaces(t *testing.T) {
 		record := curves(12, 1000, gpuNaN)
 		if f.Folder {
 			record = curves(3, 20, gpuNaN)
+		}
+		if f.Bands {
+			record = frames(3, 4, 5, gpuNaN)
 		}
 		var clean memoryOutput
 		if err := writeCut(f, &clean, record, func() int64 { return 2 }); err != nil {
@@ -202,6 +208,9 @@ func TestMemoryIsBounded(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	tile := curves(32, 1000, gpuNaN)
 	for _, f := range Formats() {
+		if f.Bands {
+			continue
+		}
 		b.Run(f.Name, func(b *testing.B) {
 			b.SetBytes(tile.NumRows() * 1000 * (8 + 4 + 4))
 			w := must(NewWriter(f, discard{}, tile.Schema()))

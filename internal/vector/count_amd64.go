@@ -67,6 +67,20 @@ func TallyWhole(f *operand.Frames, frame, first, end int64) (t Tally, done int64
 	return t, done
 }
 
+// Skip gives a number of stored integers of a frame's band, from first on and before end, of which none is in the range.
+// It stops at the first SkipStep pixels among which one may be, and done is false if it cannot look at all.
+func Skip(f *operand.Frames, frame, first, end int64, wanted operand.Range) (pixels int64, done bool) {
+	element, size, steps := f.Element(), int64(f.Element().Size()), (end-first)&^(SkipStep-1)
+	if steps == 0 || element.IsFloat() || !canRead(element) {
+		return 0, false
+	}
+	rule := wordRuleOf(wanted, element)
+	return skipWords(f.Data.Bytes()[frame*f.Stride+first*size:][:steps*size], element, &rule) / size, true
+}
+
+//go:noescape
+func skipWords(pixels []byte, element dtype.Type, wanted *wordRule) (bytes int64)
+
 //go:noescape
 func censusWords(pixels []byte, element dtype.Type, valid, saturated *wordRule, lanes *censusLanes)
 

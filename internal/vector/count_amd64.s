@@ -145,3 +145,33 @@ done:
 	VMOVDQU  Y7, tallyLanes_uppers(DI)
 	VZEROUPPER
 	RET
+
+// SKIP goes on while the least rank of 32 pixels is beyond the span.
+#define SKIP(label, WIDEN, size) \
+label: \
+	RANK(WIDEN, 0, Y0)       \
+	RANK(WIDEN, 8*size, Y1)  \
+	RANK(WIDEN, 16*size, Y2) \
+	RANK(WIDEN, 24*size, Y3) \
+	VPMINUD   Y1, Y0, Y0     \
+	VPMINUD   Y3, Y2, Y2     \
+	VPMINUD   Y2, Y0, Y0     \
+	VPMINUD   Y9, Y0, Y1     \
+	VPCMPEQD  Y1, Y0, Y0     \
+	VMOVMSKPS Y0, AX         \
+	TESTL     AX, AX         \
+	JNE       done           \
+	NEXT(label, 32*size)
+
+// func skipWords(pixels []byte, element dtype.Type, wanted *wordRule) (bytes int64)
+TEXT ·skipWords(SB), NOSPLIT, $0-48
+	PIXELS
+	MOVQ wanted+32(FP), R8
+	WORD_RULE(R8, Y8, Y9, Y10, Y11)
+	EACH_INTEGER(SKIP)
+
+done:
+	SUBQ pixels_base+0(FP), SI
+	MOVQ SI, bytes+40(FP)
+	VZEROUPPER
+	RET

@@ -7,3 +7,6 @@ package vector
 
 // Tally is the number of some integers, and their sum, least and greatest.
 type Tally struct{ Count, Sum, Min, Max int64 }
+
+// SkipStep is the number of pixels that Skip looks at together.
+const SkipStep = 32

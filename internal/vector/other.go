@@ -12,3 +12,8 @@ func Census(*operand.Frames, operand.Range, []int64) (done int64) { return 0 }
 
 // TallyWhole leaves all pixels to the twin.
 func TallyWhole(_ *operand.Frames, _, _, _ int64) (t Tally, done int64) { return t, 0 }
+
+// Skip leaves all pixels to the twin.
+func Skip(_ *operand.Frames, _, _, _ int64, _ operand.Range) (pixels int64, done bool) {
+	return 0, false
+}

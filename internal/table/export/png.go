@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"jobrunner/internal/dtype"
 	"jobrunner/internal/table/rows"
 )
 
@@ -37,10 +38,22 @@ func NewPNG(out rows.Output, l *rows.Layout) (rows.Encoder, error) {
 		case rows.Cells(shape) == 0:
 			return fmt.Errorf("row %d has no bins to draw", b.First+int64(row))
 		default:
-			picture = newHeatMap(newList(b, signal, row), shape[0], shape[1])
+			picture = drawImage(newList(b, signal, row), l.Fields[signal].Unit, shape[0], shape[1])
 		}
 		return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(to, picture)
 	}), err
+}
+
+// drawImage keeps the greys of bytes, and of values whose unit is a fraction of white such as 1/65535. Others are stretched.
+func drawImage(values list, unit string, height, width int) image.Image {
+	if values.element == dtype.Uint8 {
+		return &image.Gray{Pix: values.values, Stride: width, Rect: image.Rect(0, 0, width, height)}
+	}
+	var white float64
+	if _, err := fmt.Sscanf(unit, "1/%g", &white); err == nil {
+		return &heatMap{list: values, height: height, width: width, white: white, linear: true}
+	}
+	return newHeatMap(values, height, width)
 }
 
 // heatMap shows each value as one pixel, the first at the top left. Pixels are worked out as they are encoded.
@@ -48,6 +61,7 @@ type heatMap struct {
 	list
 	height, width int
 	black, white  float64
+	linear        bool
 }
 
 const (
@@ -88,13 +102,17 @@ func (h *heatMap) ColorModel() color.Model { return heatPalette }
 func (h *heatMap) Bounds() image.Rectangle { return image.Rect(0, 0, h.width, h.height) }
 func (h *heatMap) At(x, y int) color.Color { return heatPalette[h.ColorIndexAt(x, y)] }
 
-// ColorIndexAt follows the square root of the value, which evens out counting noise.
+// ColorIndexAt normally follows the square root of the value, which evens out counting noise.
 func (h *heatMap) ColorIndexAt(x, y int) uint8 {
 	v := h.at(y*h.width + x)
 	if !isFinite(v) {
 		return greys
 	}
-	return uint8(math.Round(math.Sqrt(fraction(v, h.black, h.white)) * (greys - 1)))
+	light := fraction(v, h.black, h.white)
+	if !h.linear {
+		light = math.Sqrt(light)
+	}
+	return uint8(math.Round(light * (greys - 1)))
 }
 
 // fraction is where v lies between low and high, from 0 to 1.

@@ -19,7 +19,7 @@ type Output interface {
 // It may be called again, at no cost.
 type Turn func() error
 
-// Encoder writes a table in one format.
+// Encoder writes a table in one format. If it is also an io.Closer, it is closed last, even after a failure.
 type Encoder interface {
 	// Encode runs for several batches at once. It calls turn before it writes or changes the encoder's state.
 	Encode(b *Batch, turn Turn) error

@@ -46,8 +46,8 @@ func (g *Grid) addShape(f Field) error {
 	if !ok {
 		return nil
 	}
-	var height, width int
-	if _, err := fmt.Sscanf(text, "%d,%d", &height, &width); err != nil || height < 1 || width < 1 || height > math.MaxInt32/width {
+	height, width := f.Shape()
+	if width == 0 || height > math.MaxInt32/width {
 		return fmt.Errorf("column %q has shape %q, which is not an image's height,width", f.Name, text)
 	}
 	if g.IsImage() && !slices.Equal(g.image, []int{height, width}) {
@@ -55,6 +55,15 @@ func (g *Grid) addShape(f Field) error {
 	}
 	g.image = []int{height, width}
 	return nil
+}
+
+// Shape is that of the images in a column, or zeros.
+func (f Field) Shape() (height, width int) {
+	text, _ := f.Metadata.GetValue(ShapeKey)
+	if _, err := fmt.Sscanf(text, "%d,%d", &height, &width); err != nil || height < 1 || width < 1 {
+		return 0, 0
+	}
+	return height, width
 }
 
 // IsImage reports whether the lists are images.

@@ -153,10 +153,24 @@ func (p *Pass) countRecords() error {
 	return nil
 }
 
+// banded lists the vertices that see how frames are cut.
+func (p *Pass) banded() []*Vertex {
+	return slices.DeleteFunc(slices.Clone(p.Vertices), (*Vertex).takesWhole)
+}
+
+func (v *Vertex) takesWhole() bool { return slices.ContainsFunc(v.In, (*Vertex).givesWhole) }
+func (v *Vertex) givesWhole() bool {
+	return v.Step.Needs.Gathers || v.Step.Needs.AtEnd || v.takesWhole()
+}
+
+func (p *Pass) frameByFrame() bool {
+	return slices.ContainsFunc(p.banded(), func(v *Vertex) bool { return v.Step.Needs.FrameByFrame })
+}
+
 // bandStep is what the height of a band must be a multiple of, or 0 if frames must stay whole.
 func (p *Pass) bandStep() int {
 	step := flow.BandRows
-	for _, v := range p.Vertices {
+	for _, v := range p.banded() {
 		if v.Step.Needs.WholeFrames || v.Step.Load != nil && v.Step.Out.Kind != flow.Frames {
 			return 0
 		}

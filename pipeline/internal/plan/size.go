@@ -26,7 +26,7 @@ type Layout struct {
 	Bytes
 	Uses []*flow.Constant
 
-	endPages int64 // the part of Pinned that is for results at the end, and has nothing to do with tiles
+	endPages int64 // the part of Pinned that is for results at the end of a job or a frame, and has nothing to do with tiles
 }
 
 // Size picks the smallest tiles that are fast, and shrinks them until the pass fits the budget.
@@ -72,7 +72,8 @@ func (p *Pass) preferred(l Limits) Layout {
 	within := func(b Layout, factor int64) bool {
 		return b.Pinned-b.endPages <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
 	}
-	layout := p.measure(l, max(1, min(l.Lanes, p.Records)), 0, l.Slots)
+	most := p.mostRecords(l)
+	layout := p.measure(l, max(1, min(l.Lanes, most)), 0, l.Slots)
 	for layout.Records > 1 && !within(layout, laneAllowance) {
 		layout = p.measure(l, (layout.Records+1)/2, 0, l.Slots)
 	}
@@ -83,7 +84,7 @@ func (p *Pass) preferred(l Limits) Layout {
 		}
 		return layout
 	}
-	for layout.Records < p.Records {
+	for layout.Records < most {
 		// Once tiles are worth a thread's while, a short job is better spread over all the slots.
 		spread := layout.Pinned-layout.endPages >= mib && 2*layout.Records*int64(l.Slots) > p.Records
 		larger := p.measure(l, min(2*layout.Records, p.Records), 0, l.Slots)
@@ -93,6 +94,21 @@ func (p *Pass) preferred(l Limits) Layout {
 		layout = larger
 	}
 	return layout
+}
+
+// mostRecords is 1 if that is the only way to keep blocks within the cache.
+func (p *Pass) mostRecords(l Limits) int64 {
+	if l.BlockBytes > 0 && p.frameByFrame() && p.bandStep() > 0 && p.rowBytes()*int64(p.height()) > laneAllowance*l.BlockBytes {
+		return 1
+	}
+	return p.Records
+}
+
+func (p *Pass) rowBytes() (bytes int64) {
+	for _, v := range p.loads() {
+		bytes = max(bytes, int64(v.Step.Out.Width*v.Step.Out.Columns[0].Type.Size()))
+	}
+	return bytes
 }
 
 // tileBandStep is bandStep for tiles, which can be bands only if there is one load stage.
@@ -112,12 +128,8 @@ func halveBand(rows, step int) int { return max(1, rows/2/step) * step }
 // measure starts the steps on an arena that only counts, so that the figures cannot differ from what runs.
 func (p *Pass) measure(l Limits, records int64, bandRows, slots int) Layout {
 	layout := Layout{Records: records, BandRows: bandRows, Slots: slots}
-	if step := p.bandStep(); step > 0 && l.BlockBytes > 0 {
-		var rowBytes int64
-		for _, v := range p.loads() {
-			rowBytes = max(rowBytes, int64(v.Step.Out.Width*v.Step.Out.Columns[0].Type.Size()))
-		}
-		layout.BlockRows = max(1, int(l.BlockBytes/(records*rowBytes))/step) * step
+	if step := p.bandStep(); step > 0 && l.BlockBytes > 0 && (records == 1 || !p.frameByFrame()) {
+		layout.BlockRows = max(1, int(l.BlockBytes/(records*p.rowBytes()))/step) * step
 	}
 	arena := Arena{OnHost: l.OnHost, counting: true}
 	p.Start(layout, &arena)

@@ -16,7 +16,7 @@ type Started struct {
 	Results map[*Vertex]*Page
 }
 
-// Page has room for this many records of each column.
+// Page has room for this many records of each column, or for a tile's band of a frame.
 type Page struct {
 	Records int64
 	Columns [][]byte
@@ -39,21 +39,24 @@ func (p *Pass) Start(layout Layout, arena *Arena) *Started {
 	}
 	for _, sink := range p.Sinks {
 		if v := sink.From; s.Results[v] == nil {
-			s.Results[v] = newPage(v, shapes[v].Records, arena)
+			s.Results[v] = newPage(v, shapes[v].Records, layout.BandRows, arena)
 		}
 	}
 	return s
 }
 
-func newPage(v *Vertex, records int64, arena *Arena) *Page {
+func newPage(v *Vertex, records int64, bandRows int, arena *Arena) *Page {
 	page := &Page{Records: records, Columns: make([][]byte, len(v.Step.Out.Columns))}
 	if v.atEnd() {
 		page.Records = min(records, max(1, pageBytes/tabulate.RowBytes(v.Step.Out)))
+	}
+	if v.atEnd() || v.givesWhole() && bandRows > 0 {
+		bandRows = 0
 		defer func(before int64) { arena.endPages += arena.used.Pinned - before }(arena.used.Pinned)
 	}
 	for i, column := range v.Step.Out.Columns {
 		if !column.Hidden() {
-			page.Columns[i] = arena.pinned(page.Records * column.Bytes())
+			page.Columns[i] = arena.pinned(page.Records * v.Step.Out.BytesIn(column, flow.Box{Y1: bandRows}))
 		}
 	}
 	return page

@@ -23,7 +23,9 @@ type sweep struct {
 	lease  *lease
 	events []device.Event // by vertex, for those that take tiles in order
 	hosts  []*host        // by sink
+	found  []int64        // by vertex: the records so far, for those that take found ones in order
 	stop   context.CancelCauseFunc
+	cause  func() error // of the stop, or nil
 
 	mu      sync.Mutex // guards how far each tile has come
 	changed *sync.Cond
@@ -33,6 +35,7 @@ func (sw *sweep) run(ctx context.Context) error {
 	// A tile fails the sweep only when its turn to be written comes, so the first bad frame is the one reported.
 	ctx, sw.stop = context.WithCancelCause(ctx)
 	defer sw.stop(nil)
+	sw.cause = func() error { return context.Cause(ctx) }
 	var tiles sync.WaitGroup
 	if err := guard(func() error { return sw.dispatch(ctx, &tiles) }); err != nil {
 		sw.stop(err)
@@ -71,7 +74,7 @@ func (sw *sweep) setUp() (err error) {
 	if sw.lease, err = sw.scheduler.store.admit(sw.layout); err != nil {
 		return err
 	}
-	sw.events = make([]device.Event, len(sw.Vertices))
+	sw.events, sw.found = make([]device.Event, len(sw.Vertices)), make([]int64, len(sw.Vertices))
 	for i, v := range sw.Vertices {
 		if sw.inOrder(v) {
 			event, err := sw.scheduler.store.dev.NewEvent()

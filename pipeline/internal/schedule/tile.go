@@ -22,6 +22,7 @@ type tile struct {
 	box     flow.Box
 	index   int64
 	last    bool
+	current *plan.Vertex                // now queueing
 	blocks  map[*plan.Vertex]flow.Block // the latest that each vertex gave
 	results map[*plan.Vertex]flow.Box   // downloaded and not yet written
 }
@@ -149,6 +150,11 @@ func (t *tile) pushFrom(first int) {
 }
 
 func (t *tile) push(i int, in []flow.Block) {
+	if v := t.Vertices[i]; v.Step.Needs.Serial && v.In[0].Step.Out.Found {
+		t.await(queued) // as there is no telling which block is a tile's last
+		in[0].First = t.found[i]
+		t.found[i] += in[0].N
+	}
 	if event := t.events[i]; event != nil {
 		t.awaitRows(i, in[0].Y1)
 		t.Wait(event)
@@ -162,37 +168,30 @@ func (t *tile) push(i int, in []flow.Block) {
 
 // step times one vertex's work, and downloads its block if a sink wants it.
 func (t *tile) step(v *plan.Vertex, give func() flow.Block) {
-	t.stage, t.work.account = v.ID, t.sweep.account
+	t.enter(v)
+	t.leave(v, give())
+}
+
+func (t *tile) enter(v *plan.Vertex) {
+	t.current, t.stage, t.work.account = v, v.ID, t.sweep.account
 	if t.Repeats(v) {
 		t.work.account = &flow.Account{}
 	}
 	t.begin()
-	block := give()
+}
+
+func (t *tile) leave(v *plan.Vertex, block flow.Block) {
 	t.blocks[v] = block
 	t.end(v.ID, Compute, 0)
 	t.download(v, block.First)
 }
 
-// download fetches a page of the vertex's latest block, from the record first on.
-func (t *tile) download(v *plan.Vertex, first int64) {
-	page, block := t.slot.started.Results[v], t.blocks[v]
-	if page == nil || first >= block.End() {
-		return
-	}
-	box := block.Box
-	box.First, box.N = first, min(page.Records, block.End()-first)
-	var total int64
-	t.begin()
-	for i, column := range v.Step.Out.Columns {
-		if column.Hidden() {
-			continue
-		}
-		bytes := box.N * column.Bytes()
-		t.Download(page.Columns[i][:bytes], block.Columns[i].Slice((first-block.First)*column.Bytes(), bytes))
-		total += bytes
-	}
-	t.end(v.ID, Download, total)
-	t.results[v] = box
+// Emit implements flow.Work.
+func (t *tile) Emit(block flow.Block) {
+	v := t.current
+	t.leave(v, block)
+	t.pushFrom(slices.Index(t.Vertices, v))
+	t.enter(v)
 }
 
 // deliver writes the tile's results. The last tile then collects those that stand for the whole job.

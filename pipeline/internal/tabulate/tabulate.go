@@ -35,7 +35,7 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 		add(textField("source"), constant(table.ConstantText(job.Source)))
 	}
 	for _, l := range slices.Concat(desc.Labels, job.Labels) {
-		add(label(l))
+		add(label(desc, l))
 	}
 	for _, axis := range desc.Axes {
 		add(table.AxisField(axis.Name, axis.Unit), constant(table.ConstantAxis(axis.Values)))
@@ -102,7 +102,7 @@ func constant(c *table.Constant) maker {
 	return func(box selection, _ [][]byte) arrow.Array { return c.Rows(int(box.N)) }
 }
 
-func label(l flow.Label) (arrow.Field, maker) {
+func label(desc *flow.Desc, l flow.Label) (arrow.Field, maker) {
 	switch {
 	case l.Int != nil:
 		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box selection, _ [][]byte) arrow.Array {
@@ -120,7 +120,10 @@ func label(l flow.Label) (arrow.Field, maker) {
 			return withNulls(table.Numbers(values), func(i int) bool { return math.IsNaN(values[i]) })
 		}
 	}
-	return textField(l.Name), func(box selection, _ [][]byte) arrow.Array {
+	return textField(l.Name), func(box selection, columns [][]byte) arrow.Array {
+		if l.By != "" {
+			box.First, box.kept = 0, dtype.View[int64](columns[desc.Column(l.By)])
+		}
 		builder := array.NewStringBuilder(memory.DefaultAllocator)
 		builder.AppendValues(valuesOf(box, l.Text), nil)
 		return builder.NewArray()
@@ -138,7 +141,7 @@ func valuesOf[T any](box selection, value func(record int64) T) []T {
 func column(desc *flow.Desc, index int) (arrow.Field, maker) {
 	c := desc.Columns[index]
 	numbers := func(box selection, columns [][]byte) arrow.Array {
-		return table.NumbersOf(c.Type, columns[index][:box.N*c.Bytes()])
+		return table.NumbersOf(c.Type, columns[index][:box.N*desc.BytesIn(c, box.Box)])
 	}
 	lists := func(box selection, columns [][]byte) arrow.Array {
 		return table.Lists(numbers(box, columns), int(box.N))
