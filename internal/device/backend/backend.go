@@ -49,7 +49,7 @@ func list(vendors []gpu.Vendor) []Entry {
 
 // Opened is what a choice came to.
 type Opened struct {
-	Devices []device.Device // one, unless all were asked for; the caller closes them
+	Devices []device.Device // one, unless several were asked for; the caller closes them
 	WhyCPU  string          // set if auto found no GPU that works
 }
 
@@ -86,7 +86,7 @@ func (o opener) firstThatWorks() Opened {
 			continue
 		}
 		for index := range driver.Cards {
-			card, err := o.card(vendor, driver, index)
+			card, err := o.card(vendor, driver.Open, index)
 			if err == nil {
 				return Opened{Devices: []device.Device{card}}
 			}
@@ -102,14 +102,16 @@ func (o opener) cards(vendor gpu.Vendor, choice Choice) ([]device.Device, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", vendor.Name, err)
 	}
-	cards := make([]device.Device, 1)
-	if choice.All {
-		cards = make([]device.Device, driver.Cards)
-	}
+	indices := choice.indices(driver.Cards)
+	cards := make([]device.Device, len(indices))
 	var group errgroup.Group
-	for i := range cards {
+	for i, index := range indices {
+		open := driver.Open
+		if slices.Contains(indices[:i], index) {
+			open = func(index int, code module.Set) (device.Device, error) { return driver.OpenAgain(index, i+1, code) }
+		}
 		group.Go(func() (err error) {
-			cards[i], err = o.card(vendor, driver, choice.Index+i)
+			cards[i], err = o.card(vendor, open, index)
 			return err
 		})
 	}
@@ -124,8 +126,8 @@ func (o opener) cards(vendor gpu.Vendor, choice Choice) ([]device.Device, error)
 	return nil, err
 }
 
-func (o opener) card(vendor gpu.Vendor, driver *gpu.Driver, index int) (device.Device, error) {
-	card, err := driver.Open(index, o.code)
+func (o opener) card(vendor gpu.Vendor, open func(int, module.Set) (device.Device, error), index int) (device.Device, error) {
+	card, err := open(index, o.code)
 	if err != nil || !vendor.Unproven {
 		return card, err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,14 +21,15 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Choice{
-		"auto": {Kind: "auto"}, "cpu": {Kind: "cpu"}, "cuda": {Kind: "cuda"}, "CUDA:12": {Kind: "cuda", Index: 12},
-		"hip:0": {Kind: "hip"}, "hip:all": {Kind: "hip", All: true},
+		"auto": {Kind: "auto"}, "cpu": {Kind: "cpu"}, "cuda": {Kind: "cuda"}, "CUDA:12": {Kind: "cuda", Cards: []int{12}},
+		"hip:0": {Kind: "hip", Cards: []int{0}}, "hip:all": {Kind: "hip", All: true},
+		"cuda:2,0": {Kind: "cuda", Cards: []int{2, 0}}, " hip:1, HIP:3": {Kind: "hip", Cards: []int{1, 3}},
 	} {
-		if got, err := Parse(text); err != nil || got != want {
+		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "gpu", "cpu:0", "auto:all", "cuda:", "cuda:-1", "cuda:1,2", "hip:99999999999999999999"} {
+	for _, text := range []string{"", "gpu", "cpu:0", "auto:all", "cuda:", "cuda:-1", "cuda:1,hip:2", "cuda:1,all", "cpu,cuda", "hip:99999999999999999999"} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), "cuda:all") {
 			t.Errorf("%q: got %v", text, err)
 		}
@@ -38,7 +40,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("cuda:3")
 	f.Add("hip:all")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := Parse(text); err == nil && (c.Index < 0 || c.All && c.Index > 0 || !slices.Contains([]string{"auto", "cpu", "cuda", "hip"}, c.Kind)) {
+		if c, err := Parse(text); err == nil && (c.All && c.Cards != nil || !slices.Contains([]string{"auto", "cpu", "cuda", "hip"}, c.Kind)) {
 			t.Errorf("%q: got %+v", text, c)
 		}
 	})
@@ -90,6 +92,9 @@ func TestOpen(t *testing.T) {
 		"auto says why":         {nil, nil, "auto", `cpu cuda: the NVIDIA driver is not installed .*\. hip: AMD's ROCm is not installed .*`},
 		"by number":             {three, nil, "cuda:2", `cuda:2`},
 		"all":                   {nil, three, "hip:all", `hip:0 hip:1 hip:2`},
+		"a list":                {three, nil, "cuda:2,0", `cuda:2 cuda:0`},
+		"one card twice":        {one, nil, "cuda:0,0", `cuda:0 cuda:0#2`},
+		"a list or none":        {three, nil, "cuda:0,3", `error: cuda:3: no such device: .*`},
 		"all or none":           {&options{Cards: 3, FailCall: 2, FailOnly: "memoryInfo"}, nil, "cuda:all", `error: cuda:\d: cuMemGetInfo: .*`},
 		"number too high":       {three, nil, "cuda:3", `error: cuda:3: no such device: the last is cuda:2; jobrunner devices lists them`},
 		"no library":            {nil, one, "cuda", `error: cuda: the NVIDIA driver is not installed \(.*absent.so.*\); install it, .*`},

@@ -41,6 +41,8 @@ var symbols = gpu.Symbols{
 	gpu.DeviceQuery:    "cuDeviceGetAttribute",
 	gpu.ContextRetain:  "cuDevicePrimaryCtxRetain",
 	gpu.ContextRelease: "cuDevicePrimaryCtxRelease_v2",
+	gpu.ContextCreate:  "cuCtxCreate_v2",
+	gpu.ContextDestroy: "cuCtxDestroy_v2",
 	gpu.MakeCurrent:    "cuCtxSetCurrent",
 	gpu.Version:        "cuDriverGetVersion",
 	gpu.Init:           "cuInit",

@@ -35,11 +35,22 @@ type card struct {
 
 // Open prepares a card to run the given code.
 func (d *Driver) Open(index int, code module.Set) (device.Device, error) {
+	return d.card(index).open(index, code, ContextRetain)
+}
+
+// OpenAgain opens a card as one more device, in a context of its own if the library has contexts.
+// The number tells its name from the others'.
+func (d *Driver) OpenAgain(index, number int, code module.Set) (device.Device, error) {
 	c := d.card(index)
+	c.info.Name += fmt.Sprint("#", number)
+	return c.open(index, code, ContextCreate)
+}
+
+func (c *card) open(index int, code module.Set, context Call) (device.Device, error) {
 	if err := c.identify(index); err != nil {
 		return nil, c.named(err)
 	}
-	if err := c.attach(); err != nil {
+	if err := c.attach(context); err != nil {
 		return nil, c.named(err)
 	}
 	if err := c.prepare(code); err != nil {
@@ -49,10 +60,14 @@ func (d *Driver) Open(index int, code module.Set) (device.Device, error) {
 	return c, nil
 }
 
-func (c *card) attach() error {
-	if c.driver.functions[ContextRetain] == 0 {
+func (c *card) attach(context Call) error {
+	switch {
+	case c.driver.functions[context] == 0:
 		c.context = c.handle
 		return nil
+	case context == ContextCreate:
+		c.owned = append(c.owned, func() error { return c.release(ContextDestroy, c.context) })
+		return c.driver.Call(ContextCreate, uintptr(unsafe.Pointer(&c.context)), 0, c.handle)
 	}
 	c.owned = append(c.owned, func() error { return c.release(ContextRelease, c.handle) })
 	return c.driver.Call(ContextRetain, uintptr(unsafe.Pointer(&c.context)), c.handle)

@@ -7,13 +7,15 @@ import "jobrunner/internal/device/module"
 // Call is a function of a vendor's library.
 type Call int
 
-// The calls. Apart from the first five, each takes the same arguments in both libraries.
+// The calls. Apart from the first seven, each takes the same arguments in both libraries.
 const (
 	ErrorName Call = iota
 	ErrorText
 	DeviceQuery
 	ContextRetain
 	ContextRelease
+	ContextCreate
+	ContextDestroy
 	MakeCurrent
 	Version
 	Init
@@ -57,7 +59,7 @@ const (
 	launchBufferSize  = 2
 )
 
-// Symbols names each call in one library. A library without contexts leaves those two calls empty.
+// Symbols names each call in one library. A library without contexts leaves those four calls empty.
 type Symbols [callCount]string
 
 // Vendor describes one maker's library.

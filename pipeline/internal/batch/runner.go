@@ -22,7 +22,7 @@ import (
 
 // Machine is how a run may use the computer. None of it changes a table.
 type Machine struct {
-	Device  string      // auto (the default), cpu, cuda[:N|:all] or hip[:N|:all]
+	Device  string      // auto (the default), cpu, cuda[:N,...|:all] or hip[:N,...|:all]
 	Memory  int64       // bytes for slots and set-up, on the host and on the device each; 0 leaves it to the device
 	Threads int         // 0 for all that the process may use
 	Log     *zap.Logger // nil for none
@@ -132,6 +132,7 @@ func (r *Runner) start() (*engine, error) {
 	e := &engine{whyCPU: opened.WhyCPU, free: make(chan *lane, count), dead: make(chan struct{})}
 	for _, dev := range opened.Devices {
 		l := &lane{device: dev, limits: plan.NewLimits(dev.Info(), max(1, r.machine.Threads/count), r.machine.Memory)}
+		l.limits.Host /= int64(count) // the devices share the host
 		l.scheduler = schedule.New(dev, l.limits)
 		e.lanes = append(e.lanes, l)
 		e.free <- l

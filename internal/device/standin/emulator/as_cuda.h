@@ -43,6 +43,13 @@ int contextRelease(int card) {
 	return uncounted([&] { require(cardAt(card).users-- > 0, InvalidContext, "the context was not retained"); });
 }
 
+// A card's contexts are not kept apart, as its cards are.
+int contextCreate(void **context, unsigned, int card) { return contextRetain(context, card); }
+
+int contextDestroy(void *context) {
+	return uncounted([&] { require(static_cast<Card *>(context)->users-- > 0, InvalidContext, "the context has been destroyed"); });
+}
+
 int setContext(void *context) {
 	return uncounted([&] {
 		current = static_cast<Card *>(context);

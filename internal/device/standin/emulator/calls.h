@@ -14,6 +14,8 @@ CALL(errorText, cuGetErrorString, int, (int status, const char **text))
 CALL(deviceAttribute, cuDeviceGetAttribute, int, (int *value, int attribute, int card))
 CALL(contextRetain, cuDevicePrimaryCtxRetain, int, (void **context, int card))
 CALL(contextRelease, cuDevicePrimaryCtxRelease_v2, int, (int card))
+CALL(contextCreate, cuCtxCreate_v2, int, (void **context, unsigned flags, int card))
+CALL(contextDestroy, cuCtxDestroy_v2, int, (void *context))
 CALL(setContext, cuCtxSetCurrent, int, (void *context))
 #endif
 
