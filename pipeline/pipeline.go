@@ -92,6 +92,15 @@ func (r *Runner) Run(ctx context.Context, p *Pipeline, options Options) (*Result
 	return r.runner.Run(ctx, p.work, options)
 }
 
+// WatchOptions are Options, with the Overrides of the pipeline, the time to Settle, and a function that hears what Ran.
+type WatchOptions = batch.WatchOptions
+
+// Watch runs each job of a pipeline file once its input is complete, until ctx ends or every device is lost.
+// Jobs that are ready together make one run. It follows changes to the file, and logs a mistake that comes up later.
+func (r *Runner) Watch(ctx context.Context, path string, registry Registry, options WatchOptions) error {
+	return r.runner.Watch(ctx, path, registry, options)
+}
+
 // Check says what Run would do. It reads only headers, and writes nothing.
 func (r *Runner) Check(ctx context.Context, p *Pipeline, options Options) (*Forecast, error) {
 	return r.runner.Check(ctx, p.work, options)

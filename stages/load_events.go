@@ -91,6 +91,15 @@ func (l *eventLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 	}}, nil
 }
 
+// Probe tells a finished file from one that may grow.
+func (l *eventLoader) Probe(job *flow.Job) (whole bool, err error) {
+	files, whole, err := eventfile.Peek(job.Input.Paths[0], l.options)
+	for _, path := range files {
+		job.Touch(path)
+	}
+	return whole, err
+}
+
 func (l *eventLoader) describe(file *eventfile.File) (*events.Stream, error) {
 	stream, err := events.Of(file, l.columns)
 	if err == nil && l.options.Charge != "" {

@@ -128,7 +128,7 @@ func newCarry(entry spec.Entry) (scan.Carry, error) {
 	return c, nil
 }
 
-func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
+func (l *frameLoader) open(job *flow.Job) (*scan.Scan, error) {
 	input, options := job.Input, l.options
 	options.Carry = slices.Clone(options.Carry)
 	for i, c := range options.Carry {
@@ -142,7 +142,17 @@ func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 			return nil, fmt.Errorf("file: %w", err)
 		}
 	}
-	s, err := scan.Open(job, input, options)
+	return scan.Open(job, input, options)
+}
+
+// Probe tells a finished scan from one that may grow.
+func (l *frameLoader) Probe(job *flow.Job) (whole bool, err error) {
+	s, err := l.open(job)
+	return err == nil && s.Whole(), err
+}
+
+func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
+	s, err := l.open(job)
 	if err != nil {
 		return nil, err
 	}

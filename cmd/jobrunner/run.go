@@ -11,11 +11,12 @@ import (
 	"jobrunner/stages"
 )
 
-// request is what run, check and rerun are asked to do.
+// request is what a command that takes jobs is asked to do.
 type request struct {
 	overrides pipeline.Overrides
 	options   pipeline.Options
 	quiet     bool
+	machine   *machine
 }
 
 type (
@@ -34,19 +35,14 @@ Inputs given here replace those in the file.`,
 		Example: `  jobrunner run night.yaml
   jobrunner run night.yaml --var night=2026-12-25 --device cuda:all
   jobrunner run night.yaml raw/lyso_master.h5 --set integrate.bins=2000 --output trial`,
-	})
+	}, finishSettings()...)
 }
 
 // pipelineCommand completes a command that takes a pipeline file and inputs.
-func (a *app) pipelineCommand(act action, cmd *cobra.Command) *cobra.Command {
+func (a *app) pipelineCommand(act action, cmd *cobra.Command, extra ...setting) *cobra.Command {
 	r := &request{}
-	cmd.Args, cmd.ValidArgsFunction = takes(cobra.MinimumNArgs(1)), completeFile("yaml", "yml", "json")
-	cmd.Flags().StringArrayVar(&r.overrides.Vars, "var", nil, "replace one of the pipeline's vars: `NAME=VALUE`")
-	completeFlag(cmd, "var", cobra.NoFileCompletions)
-	return a.jobsCommand(cmd, r, act, func(args []string) (*pipeline.Pipeline, error) {
-		r.overrides.Inputs = args[1:]
-		return pipeline.Load(args[0], stages.Registry(), r.overrides)
-	})
+	r.addPipelineFlags(cmd)
+	return a.jobsCommand(cmd, r, act, r.loadPipeline, extra)
 }
 
 func (a *app) rerunCommand() *cobra.Command {
@@ -65,22 +61,57 @@ It warns if a raw input has changed.`,
 	completeFlag(cmd, "root", completeFolders)
 	return a.jobsCommand(cmd, r, a.run, func(args []string) (*pipeline.Pipeline, error) {
 		return pipeline.Rerun(args[0], stages.Registry(), pipeline.RerunOptions{Output: r.overrides.Output, Sets: r.overrides.Sets, Root: *root})
-	})
+	}, finishSettings())
 }
 
-// jobsCommand completes a command that loads jobs and then acts on them.
-func (a *app) jobsCommand(cmd *cobra.Command, r *request, act action, load loader) *cobra.Command {
+func (r *request) addPipelineFlags(cmd *cobra.Command) {
+	cmd.Args, cmd.ValidArgsFunction = takes(cobra.MinimumNArgs(1)), completeFile("yaml", "yml", "json")
+	cmd.Flags().StringArrayVar(&r.overrides.Vars, "var", nil, "replace one of the pipeline's vars: `NAME=VALUE`")
+	completeFlag(cmd, "var", cobra.NoFileCompletions)
+}
+
+func (r *request) loadPipeline(args []string) (*pipeline.Pipeline, error) {
+	r.overrides.Inputs = args[1:]
+	return pipeline.Load(args[0], stages.Registry(), r.overrides)
+}
+
+func (r *request) addJobFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&r.overrides.Output, "output", "o", "", "write to the folder `DIR`")
 	flags.StringArrayVar(&r.overrides.Sets, "set", nil, "replace a field of a stage: `ID.FIELD=VALUE`")
-	flags.BoolVar(&r.options.Force, "force", false, "run jobs that are up to date too, and let a table's recipe be replaced")
-	flags.StringVar(&r.options.Shard, "shard", "", "take only the share `I/N` of the jobs, counting from 1")
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print nothing unless something is wrong")
 	completeFlag(cmd, "output", completeFolders)
 	completeFlag(cmd, "set", completeSet)
+}
+
+func (r *request) addForceFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.options.Force, "force", false, "run jobs that are up to date too, and let a table's recipe be replaced")
+}
+
+func (r *request) addShardFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.options.Shard, "shard", "", "take only the share `I/N` of the jobs, counting from 1")
 	completeFlag(cmd, "shard", cobra.NoFileCompletions)
-	addMachineFlags(a.withJSON(cmd))
+}
+
+// jobsCommand completes a command that loads jobs and then acts on them.
+func (a *app) jobsCommand(cmd *cobra.Command, r *request, act action, load loader, extra []setting) *cobra.Command {
+	r.addJobFlags(cmd)
+	r.addForceFlag(cmd)
+	r.addShardFlag(cmd)
+	return a.withRunner(cmd, extra, func(m *machine, runner *pipeline.Runner, args []string) error {
+		p, err := load(args)
+		if err != nil {
+			return err
+		}
+		r.machine = m
+		return act(cmd.Context(), runner, p, r)
+	})
+}
+
+// withRunner completes a command that takes the machine settings, and some of its own.
+func (a *app) withRunner(cmd *cobra.Command, extra []setting, do func(*machine, *pipeline.Runner, []string) error) *cobra.Command {
+	addMachineFlags(a.withJSON(cmd), extra)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		m, err := readMachine(cmd.Flags())
 		if err != nil {
@@ -89,16 +120,12 @@ func (a *app) jobsCommand(cmd *cobra.Command, r *request, act action, load loade
 		if m.Threads > 0 && m.Threads < runtime.GOMAXPROCS(0) {
 			runtime.GOMAXPROCS(m.Threads)
 		}
-		p, err := load(args)
-		if err != nil {
-			return err
-		}
 		m.Log = newLogger(a.err, m)
 		runner, err := pipeline.NewRunner(m.Machine)
 		if err != nil {
 			return err
 		}
-		outcome := act(cmd.Context(), runner, p, r)
+		outcome := do(&m, runner, args)
 		if err := runner.Close(); err != nil {
 			m.Log.Warn("a device could not be closed", zap.Error(err))
 		}
@@ -118,9 +145,14 @@ func (a *app) run(ctx context.Context, runner *pipeline.Runner, p *pipeline.Pipe
 	if err != nil {
 		return err
 	}
+	defer r.machine.announce(result)
+	return a.conclude(result, r.quiet)
+}
+
+func (a *app) conclude(result *pipeline.Result, quiet bool) error {
 	status := exitStatus(*result.ExitStatus)
 	return a.answer(result, status, func(p *page) {
-		if status != 0 || !r.quiet {
+		if status != 0 || !quiet {
 			p.summary(result)
 		}
 	})

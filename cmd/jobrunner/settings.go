@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -10,12 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 	"go.uber.org/zap/zapcore"
+	"go.yaml.in/yaml/v3"
 
 	"jobrunner/internal/device/backend"
 	"jobrunner/internal/yamldoc"
@@ -33,6 +36,8 @@ type machine struct {
 	pipeline.Machine
 	logLevel zapcore.Level
 	logJSON  bool
+	onFinish hook
+	settle   time.Duration
 }
 
 // setting has a flag, an environment variable and a key in the settings file.
@@ -42,12 +47,45 @@ type setting struct {
 	parse              func(m *machine, text string) error
 }
 
-func (s setting) flag() string { return strings.ReplaceAll(s.key, "_", "-") }
+// flag leaves out the key's section.
+func (s setting) flag() string {
+	return strings.ReplaceAll(s.key[strings.IndexByte(s.key, '.')+1:], "_", "-")
+}
 
-func settings() []setting {
-	levels, formats := []string{"debug", "info", "warn", "error"}, []string{"text", "json"}
+func (s setting) variable() string {
+	return envPrefix + "_" + strings.ToUpper(strings.ReplaceAll(s.key, ".", "_"))
+}
+
+func allSettings() []setting { return slices.Concat(commonSettings(), watchSettings()) }
+
+func finishSettings() []setting {
 	return []setting{
-		{"device", automatic, "the `DEVICE`: auto, cpu, cuda[:N|:all] or hip[:N|:all]", completeDevices, parseDevice},
+		{"on_finish", "", "after each run, give its summary as JSON to this command: a `LIST` such as '[notify, --beamline, p21]'", cobra.NoFileCompletions,
+			func(m *machine, text string) (err error) {
+				m.onFinish.words, err = parseList(text)
+				return err
+			}},
+		{"on_finish_timeout", "60s", "stop that command after this `TIME`", cobra.NoFileCompletions,
+			func(m *machine, text string) error { return parseTime(&m.onFinish.limit, text) }},
+	}
+}
+
+func watchSettings() []setting {
+	return append(finishSettings(), setting{
+		"settle", "60s", "take a scan that declares no length once it has been unchanged for this `TIME`", cobra.NoFileCompletions,
+		func(m *machine, text string) error { return parseTime(&m.settle, text) },
+	})
+}
+
+// anyCase is for a setting whose values are words of our own.
+func anyCase(parse func(*machine, string) error) func(*machine, string) error {
+	return func(m *machine, text string) error { return parse(m, strings.ToLower(text)) }
+}
+
+func commonSettings() []setting {
+	levels, formats := []string{"debug", "info", "warn", "error"}, []string{"text", "json"}
+	settings := []setting{
+		{"device", automatic, "the `DEVICE`: auto, cpu, cuda[:N,...|:all] or hip[:N,...|:all]", completeDevices, parseDevice},
 		{"memory", automatic, "use at most `SIZE`, such as 256MiB or 2GB, on the host and on the device each", cobra.NoFileCompletions, parseMemory},
 		{"threads", automatic, "use at most `N` cores", cobra.NoFileCompletions, parseThreads},
 		{"log_level", "warn", "log to standard error from this `LEVEL`: debug, info, warn or error", completeWords(levels...),
@@ -58,6 +96,38 @@ func settings() []setting {
 				return oneOf(text, formats)
 			}},
 	}
+	for i := range settings {
+		settings[i].parse = anyCase(settings[i].parse)
+	}
+	return settings
+}
+
+// parseList reads a list of arguments as YAML spells it. One word stands for a list of itself.
+func parseList(text string) (words []string, _ error) {
+	if words = strings.Fields(text); len(words) < 2 && !strings.HasPrefix(text, "[") {
+		return words, nil
+	}
+	var items []yaml.Node
+	if yaml.Unmarshal([]byte(text), &items) != nil || slices.ContainsFunc(items, func(n yaml.Node) bool { return n.Kind != yaml.ScalarNode }) {
+		return nil, fmt.Errorf(`%q is not a list of arguments such as [first, "the second"]; no shell splits it`, text)
+	}
+	words = nil
+	for _, item := range items {
+		words = append(words, item.Value)
+	}
+	return words, nil
+}
+
+// parseTime takes a bare number as seconds.
+func parseTime(into *time.Duration, text string) (err error) {
+	clean := strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if _, err := strconv.ParseFloat(clean, 64); err == nil {
+		clean += "s"
+	}
+	if *into, err = time.ParseDuration(clean); err != nil || *into <= 0 {
+		return fmt.Errorf("%q is not a time above zero, such as 30s or 5m", text)
+	}
+	return nil
 }
 
 func oneOf(text string, choices []string) error {
@@ -68,6 +138,9 @@ func oneOf(text string, choices []string) error {
 }
 
 func parseDevice(m *machine, text string) error {
+	if cards, err := parseList(text); err == nil { // a list in the settings file
+		text = strings.Join(cards, ",")
+	}
 	m.Device = text
 	_, err := backend.Parse(text)
 	return err
@@ -96,8 +169,8 @@ func parseThreads(m *machine, text string) (err error) {
 	return nil
 }
 
-func addMachineFlags(cmd *cobra.Command) {
-	for _, s := range settings() {
+func addMachineFlags(cmd *cobra.Command, extra []setting) {
+	for _, s := range slices.Concat(commonSettings(), extra) {
 		cmd.Flags().String(s.flag(), s.initial, s.help)
 		completeFlag(cmd, s.flag(), s.complete)
 	}
@@ -108,6 +181,7 @@ func addMachineFlags(cmd *cobra.Command) {
 func readMachine(flags *pflag.FlagSet) (m machine, err error) {
 	v := viper.New()
 	v.SetEnvPrefix(envPrefix)
+	v.SetEnvKeyReplacer(strings.NewReplacer(".", "_"))
 	v.AutomaticEnv()
 	if err := v.BindPFlag("settings", flags.Lookup("settings")); err != nil {
 		return m, err
@@ -117,9 +191,12 @@ func readMachine(flags *pflag.FlagSet) (m machine, err error) {
 		return m, err
 	}
 	mistakes := []error{v.MergeConfigMap(file)}
-	for _, s := range settings() {
+	for _, s := range allSettings() {
 		flag := flags.Lookup(s.flag())
-		source := envPrefix + "_" + strings.ToUpper(s.key)
+		if flag == nil {
+			continue // it is another command's
+		}
+		source := s.variable()
 		if flag.Changed {
 			source = "--" + flag.Name
 		}
@@ -129,7 +206,15 @@ func readMachine(flags *pflag.FlagSet) (m machine, err error) {
 }
 
 func (s setting) read(m *machine, value any, source string) error {
-	if err := s.parse(m, strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))); err != nil {
+	text := fmt.Sprint(value)
+	if list, ok := value.([]any); ok {
+		spelt, err := json.Marshal(list)
+		if err != nil {
+			return fmt.Errorf("%s: %v is not a list of words", source, list)
+		}
+		text = string(spelt)
+	}
+	if err := s.parse(m, strings.TrimSpace(text)); err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	return nil
@@ -163,7 +248,7 @@ func readSettingsFile(path string) (map[string]any, error) {
 	}
 	var keys []string
 	var mistakes []error
-	for _, s := range settings() {
+	for _, s := range allSettings() {
 		if keys = append(keys, s.key); v.IsSet(s.key) {
 			mistakes = append(mistakes, s.read(&machine{}, v.Get(s.key), path+": "+s.key))
 		}

@@ -38,6 +38,23 @@ func openReader(path string, options event.Options) (event.Reader, error) {
 	return reader, nil
 }
 
+// Peek lists the files that hold the events, and never reads one through. It reports whether they can no longer grow,
+// which only the footer of a Parquet or Arrow file shows.
+func Peek(path string, options event.Options) (files []string, whole bool, err error) {
+	if nexus, err := nxevent.Open(path, options); err == nil {
+		return nexus.Files(), false, nexus.Close()
+	}
+	src, err := raster.Open(path, func(head []byte) bool { return columnar.DetectParquet(head) || columnar.DetectArrow(head) })
+	if err != nil {
+		return []string{path}, false, nil //nolint:nilerr // any other file is left to Open
+	}
+	reader, err := openSource(src, options)
+	if err != nil {
+		return []string{path}, false, errors.Join(err, src.Close())
+	}
+	return []string{path}, true, reader.Close()
+}
+
 func openSource(src *raster.Source, options event.Options) (event.Reader, error) {
 	switch head := src.Head(); {
 	case fits.Detect(head):

@@ -56,6 +56,13 @@ type Fingerprinter interface {
 	Fingerprint(entry Input) (string, error)
 }
 
+// Prober is a load stage that can tell, cheaply, whether an input may still grow.
+type Prober interface {
+	Stage
+	// Probe touches the input's files, as Plan would. It reports whether they declare a length and hold all of it.
+	Probe(job *Job) (whole bool, err error)
+}
+
 // Incomplete is the failure of a job whose data are missing rather than wrong, and may yet arrive.
 type Incomplete struct{ Cause error }
 

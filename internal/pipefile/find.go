@@ -19,9 +19,27 @@ import (
 // runsFolder marks an output folder.
 const runsFolder = "_runs"
 
+// Folder is a folder as it was read.
+type Folder struct {
+	Info    fs.FileInfo // nil if it could not be reached
+	Entries []fs.DirEntry
+	Err     error
+}
+
+// Lister reads a folder, or remembers it.
+type Lister func(dir string) Folder
+
+// ReadFolder is the Lister that remembers nothing.
+func ReadFolder(dir string) (f Folder) {
+	f.Info, _ = os.Stat(dir) // ReadDir fails for the same cause
+	f.Entries, f.Err = os.ReadDir(dir)
+	return f
+}
+
 // finder matches patterns one folder at a time, so that it can stay out of output folders,
 // report those that it cannot list, and take a name that exists literally although it looks like a pattern.
 type finder struct {
+	read           Lister
 	output, root   string
 	exclude        []*yamldoc.Node
 	allowEmpty     bool
@@ -81,7 +99,7 @@ func (f *finder) search(pattern string) {
 	case !isFolder(base) && exists(base):
 		f.add(base)
 	case !isFolder(base):
-		f.list(filepath.Dir(base)) // only to tell a missing file from a folder that is out of reach
+		f.report(filepath.Dir(base), f.read(filepath.Dir(base))) // only to tell a missing file from a folder that is out of reach
 	case len(f.folderPatterns) == 0:
 		f.searchFrom(base, []string{"**"})
 	default:
@@ -95,56 +113,51 @@ func (f *finder) searchFrom(base string, steps []string) {
 	if steps[len(steps)-1] == "**" {
 		steps = append(steps, "*")
 	}
-	if len(steps) > 1 && f.isOutput(base) {
+	folder := f.read(base)
+	if len(steps) > 1 && f.isOutput(base, folder) {
 		f.errs = append(f.errs, fmt.Errorf("%s is an output folder, which patterns never search; keep the output in a folder of its own", base))
 		return
 	}
-	f.match(base, f.list(base), steps)
+	f.report(base, folder)
+	f.match(base, folder, steps)
 }
 
-func (f *finder) list(dir string) []fs.DirEntry {
-	entries, err := os.ReadDir(dir)
-	var cause *fs.PathError
-	if errors.As(err, &cause) {
+func (f *finder) report(dir string, folder Folder) {
+	if cause, failed := errors.AsType[*fs.PathError](folder.Err); failed {
 		f.errs = append(f.errs, fmt.Errorf("cannot list the folder %s: %w", dir, cause.Err))
 	}
-	return entries
 }
 
 // match applies the first step to the entries of dir.
-func (f *finder) match(dir string, entries []fs.DirEntry, steps []string) {
+func (f *finder) match(dir string, folder Folder, steps []string) {
 	if steps[0] == "**" {
-		f.matchAnyDepth(dir, entries, steps)
+		f.matchAnyDepth(dir, folder, steps)
 		return
 	}
-	for _, e := range entries {
+	for _, e := range folder.Entries {
 		if !matchName(steps[0], e.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, e.Name())
-		switch folder := f.leadsToFolder(path, e, len(steps) > 1); {
-		case len(steps) == 1 && !folder && e.Type()&^fs.ModeSymlink == 0:
+		switch leads := f.leadsToFolder(path, e, len(steps) > 1); {
+		case len(steps) == 1 && !leads && e.Type()&^fs.ModeSymlink == 0:
 			f.add(path)
-		case len(steps) > 1 && folder && f.mayEnter(path):
-			f.match(path, f.list(path), steps[1:])
+		case len(steps) > 1 && leads:
+			f.enter(path, steps[1:])
 		}
 	}
 }
 
-func (f *finder) matchAnyDepth(dir string, entries []fs.DirEntry, steps []string) {
-	f.match(dir, entries, steps[1:])
-	info, err := os.Stat(dir)
-	if err != nil {
-		return // list has said so
-	}
-	f.above = append(f.above, info)
-	for _, e := range entries {
+func (f *finder) matchAnyDepth(dir string, folder Folder, steps []string) {
+	f.match(dir, folder, steps[1:])
+	f.above = append(f.above, folder.Info)
+	for _, e := range folder.Entries {
 		if e.Type().IsRegular() || strings.HasPrefix(e.Name(), ".") {
 			continue
 		}
 		// A broken link with an extension is most likely a file that went to tape.
-		if path := filepath.Join(dir, e.Name()); f.leadsToFolder(path, e, filepath.Ext(path) == "") && f.mayEnter(path) {
-			f.matchAnyDepth(path, f.list(path), steps)
+		if path := filepath.Join(dir, e.Name()); f.leadsToFolder(path, e, filepath.Ext(path) == "") {
+			f.enter(path, steps)
 		}
 	}
 	f.above = f.above[:len(f.above)-1]
@@ -162,23 +175,27 @@ func (f *finder) leadsToFolder(path string, e fs.DirEntry, needed bool) bool {
 	}
 	info, err := os.Stat(path)
 	if err != nil && needed && !errors.Is(err, syscall.ENOTDIR) && !f.isExcluded(path) {
-		f.list(path)
+		f.report(path, f.read(path))
 	}
 	return err == nil && info.IsDir()
 }
 
-func (f *finder) mayEnter(dir string) bool {
+func (f *finder) enter(dir string, steps []string) {
 	if f.isExcluded(dir) {
 		f.excluded++
-		return false
+		return
 	}
-	info, err := os.Stat(dir)
-	loops := err == nil && slices.ContainsFunc(f.above, func(a fs.FileInfo) bool { return os.SameFile(a, info) })
-	return !loops && !f.isOutput(dir)
+	folder := f.read(dir)
+	loops := slices.ContainsFunc(f.above, func(a fs.FileInfo) bool { return os.SameFile(a, folder.Info) })
+	if !loops && !f.isOutput(dir, folder) {
+		f.report(dir, folder)
+		f.match(dir, folder, steps)
+	}
 }
 
-func (f *finder) isOutput(dir string) bool {
-	return dir == f.output || isFolder(filepath.Join(dir, runsFolder))
+func (f *finder) isOutput(dir string, folder Folder) bool {
+	_, named := slices.BinarySearchFunc(folder.Entries, runsFolder, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	return dir == f.output || named && isFolder(filepath.Join(dir, runsFolder))
 }
 
 func (f *finder) add(path string) {

@@ -203,7 +203,7 @@ func (g *graph) instantiate(s Stage, n *yamldoc.Node, jobDir string) (_ Stage, p
 // match finds the scans of a field such as a reference. The pipeline's exclude does not apply,
 // since references are often excluded from the jobs.
 func (g *graph) match(patterns []*yamldoc.Node) ([]flow.Input, error) {
-	f := finder{output: g.output}
+	f := finder{read: ReadFolder, output: g.output}
 	paths, problems := f.find(patterns)
 	if len(problems) > 0 {
 		return nil, problems.Err()

@@ -39,6 +39,15 @@ type Pipeline struct {
 
 // Load reads and checks a pipeline file and lists its jobs. Mistakes come all at once, as yamldoc.Problems.
 func Load(path string, registry spec.Registry, overrides Overrides) (*Pipeline, error) {
+	return loader{Overrides: overrides, read: ReadFolder}.file(path, registry)
+}
+
+// LoadLive is Load for inputs that are yet to come: there need be none, and they are looked for through read.
+func LoadLive(path string, registry spec.Registry, overrides Overrides, read Lister) (*Pipeline, error) {
+	return loader{Overrides: overrides, read: read, live: true}.file(path, registry)
+}
+
+func (l loader) file(path string, registry spec.Registry) (*Pipeline, error) {
 	work, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -47,7 +56,7 @@ func Load(path string, registry spec.Registry, overrides Overrides) (*Pipeline, 
 	if err != nil {
 		return nil, err
 	}
-	l := loader{Overrides: overrides, work: work, Pipeline: &Pipeline{UsesSet: len(overrides.Sets) > 0}}
+	l.work, l.Pipeline = work, &Pipeline{UsesSet: len(l.Overrides.Sets) > 0}
 	l.Path = l.argument(path).Path()
 	l.Dir = filepath.Dir(l.Path)
 	var document *yamldoc.Node
@@ -64,6 +73,14 @@ func Load(path string, registry spec.Registry, overrides Overrides) (*Pipeline, 
 	return l.Pipeline, nil
 }
 
+// Files lists the pipeline file and its sample sheet.
+func (p *Pipeline) Files() []string {
+	if p.sheet == nil {
+		return []string{p.Path}
+	}
+	return []string{p.Path, p.sheet.path}
+}
+
 func readBounded(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -76,6 +93,8 @@ func readBounded(path string) ([]byte, error) {
 type loader struct {
 	*Pipeline
 	Overrides Overrides
+	read      Lister
+	live      bool
 	work      string
 	badSheet  bool
 	problems  yamldoc.Problems
@@ -150,7 +169,7 @@ func texts(list []spec.Value) (nodes []*yamldoc.Node) {
 }
 
 func (l *loader) matchInputs(header spec.Values) []string {
-	f := finder{output: l.Output, root: l.Root, exclude: texts(header.List("exclude")), allowEmpty: header.Bool("allow_empty")}
+	f := finder{read: l.read, output: l.Output, root: l.Root, exclude: texts(header.List("exclude")), allowEmpty: l.live || header.Bool("allow_empty")}
 	patterns := texts(header.List("inputs"))
 	if len(l.Overrides.Inputs) > 0 {
 		f.folderPatterns, patterns = namePatterns(patterns), nil
@@ -160,7 +179,7 @@ func (l *loader) matchInputs(header spec.Values) []string {
 	}
 	paths, problems := f.find(patterns)
 	l.problems = append(l.problems, problems...)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return path == l.Path || l.sheet != nil && path == l.sheet.path })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(l.Files(), path) })
 	if len(l.problems) > 0 {
 		return paths
 	}

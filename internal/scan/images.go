@@ -87,6 +87,7 @@ func (s *imageStack) survey() (err error) {
 	}
 	s.census.add(int64(s.file.Whole))
 	s.census.lose(int64(s.file.Frames-s.file.Whole), s.name(s.file.Path)+" is cut short")
+	s.bounded = s.file.Format == "CBF" && s.options.NoSeries
 	s.Frames, s.axes, s.Found = s, s.file.Axes, "every frame of this "+s.file.Format+" file"
 	return nil
 }

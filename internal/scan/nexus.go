@@ -47,7 +47,14 @@ func (s *nexusScan) survey() (err error) {
 	if err := s.chooseChannel(promised.frames); err != nil {
 		return err
 	}
-	return s.listFrames(promised)
+	err = s.listFrames(promised)
+	s.bounded = s.ended() || promised.frames == s.census.expected
+	return err
+}
+
+// ended reports whether the job is an entry that has been given its end_time.
+func (s *nexusScan) ended() bool {
+	return s.input.Entry != "" && s.root.at(s.input.Entry).at("end_time").object != nil
 }
 
 // sample is the first part that can be read, or nil.
@@ -176,7 +183,7 @@ func (s *nexusScan) frameAxes(d *hdf5.Dataset) []int {
 
 // touchFiles lists the files that were met with the job, and reports one that is still being written.
 func (s *nexusScan) touchFiles() (growing error) {
-	ended := s.input.Entry != "" && s.root.at(s.input.Entry).at("end_time").object != nil
+	ended := s.ended()
 	for _, file := range s.file.Files() {
 		if file.Path != fileOf(s.root) {
 			s.job.Touch(file.Path)

@@ -60,6 +60,8 @@ type Scan struct {
 	shape   frameShape
 	axes    []int // the lengths of a map scan's axes
 	census  census
+	// bounded is set if the files say how many frames there will be, or that no more will come.
+	bounded bool
 }
 
 // frameShape is what all frames of a scan share.
@@ -98,6 +100,10 @@ func Open(job *flow.Job, input flow.Input, options Options) (*Scan, error) {
 	}
 	return s, nil
 }
+
+// Whole reports whether the scan is known to have ended, with all its frames. The shape of a dataset or of a stack of
+// images does not show that, since writers extend these or set them aside in advance.
+func (s *Scan) Whole() bool { return s.bounded && s.census.present == s.census.expected }
 
 const missingFrames = "missing"
 

@@ -103,6 +103,18 @@ func (e *evidence) of(p *product, all bool) (files []provenance.File, partial []
 	return files, slices.Clone(e.partial[p])
 }
 
+// all gives every file, with its path as its Source.
+func (e *evidence) all() (files []provenance.File) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for s, found := range e.seen {
+		file := found()
+		file.Source = s.path
+		files = append(files, file)
+	}
+	return files
+}
+
 // verify fails if a file is not as it was when it was touched. Here even the slightest move of a stamp counts,
 // since a file that is being filled may keep its size and its ends.
 func (e *evidence) verify() error {

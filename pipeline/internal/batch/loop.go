@@ -78,6 +78,9 @@ func (n *run) runJob(ctx context.Context, i int, p place) {
 	row.Account = record.NewAccount(a.account.Totals(), row.Status)
 	n.logEnd(row, err)
 	n.ledger.end(i, row, made)
+	if n.ended != nil {
+		n.ended(a, row.Status)
+	}
 }
 
 const stackStart = "\ngoroutine "

@@ -50,7 +50,12 @@ func (r *Runner) Run(ctx context.Context, work *Work, options Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	result.Calibration = work.calibration.names(s.verdicts)
+	return r.execute(ctx, s, result)
+}
+
+// execute records a run of what the survey found due.
+func (r *Runner) execute(ctx context.Context, s *survey, result *Result) (*Result, error) {
+	result.Calibration = s.calibration.names(s.verdicts)
 	writer, err := record.Start(r.FS, &result.Run)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the output folder: %w", err)
@@ -58,7 +63,7 @@ func (r *Runner) Run(ctx context.Context, work *Work, options Options) (*Result,
 	result.Dir = writer.Dir
 	n := &run{survey: s, runner: r, record: writer, log: writer.Tee(r.machine.Log), ledger: newLedger(s)}
 	n.kept, n.ready = result.Calibration, make(chan struct{})
-	for _, warning := range work.Warnings {
+	for _, warning := range s.Warnings {
 		n.log.Warn(warning)
 	}
 	var refusal, trouble error
@@ -83,6 +88,10 @@ func (r *Runner) survey(ctx context.Context, work *Work, options Options, run st
 	if err != nil {
 		return nil, err
 	}
+	return r.surveyOf(ctx, work, jobs, options, run)
+}
+
+func (r *Runner) surveyOf(ctx context.Context, work *Work, jobs []*job, options Options, run string) (*survey, error) {
 	s := &survey{Work: work, Options: options, folder: outdir.Open(r.FS, work.Output, run)}
 	var failure error
 	if r.await(ctx, func() { failure = s.take(ctx, jobs) }) && ctx.Err() == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -124,6 +125,13 @@ func (l load) words(job *flow.Job, path, entry string) (words []string, _ error)
 	return words, nil
 }
 
+// Probe takes a scan as whole if its last word is a full stop.
+func (l load) Probe(job *flow.Job) (whole bool, err error) {
+	l.w.happen("probe", job.Name)
+	words, err := l.words(job, job.Input.Paths[0], job.Input.Entry)
+	return len(words) > 0 && words[len(words)-1] == "." && !slices.Contains(words, "missing"), err
+}
+
 func (l load) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 	l.w.happen("plan", job.Name)
 	l.w.open.Add(1)
@@ -138,6 +146,7 @@ func (l load) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 		}
 		for _, word := range words {
 			switch {
+			case word == ".":
 			case word == "panic":
 				panic("a bug")
 			case word == "missing":

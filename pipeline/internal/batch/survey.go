@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"jobrunner/internal/provenance"
+	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/outdir"
 )
 
@@ -46,6 +47,8 @@ type survey struct {
 	folder   *outdir.Folder
 	tables   map[string]*target
 	verdicts []verdict
+	// ended, if set, hears of each job that has been tried, with all that it touched. Calls may overlap.
+	ended func(a *attempt, status record.Status)
 }
 
 // target is a table folder, and the recipe that the run has for it.

@@ -52,7 +52,12 @@ func Load(path string, registry spec.Registry, overrides pipefile.Overrides) (*W
 	if err != nil {
 		return nil, err
 	}
-	w := &Work{Output: p.Output, from: p.Path, usesSet: p.UsesSet, calibration: calibration{}}
+	return newWork(p, calibration{})
+}
+
+// newWork hashes only the calibration files that are not known yet.
+func newWork(p *pipefile.Pipeline, known calibration) (*Work, error) {
+	w := &Work{Output: p.Output, from: p.Path, usesSet: p.UsesSet, calibration: known}
 	root := spellRoot(p.Dir, p.Root)
 	var last struct {
 		stages   []pipefile.Stage
