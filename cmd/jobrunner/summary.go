@@ -46,6 +46,9 @@ func (p *page) summary(result *pipeline.Result) {
 	p.devices(result.WhyCPU, result.Devices...)
 	p.line("output: %s", nearby(result.Output))
 	p.line("record: %s", nearby(result.Dir))
+	if result.Report != "" {
+		p.line("report: %s", nearby(result.Report))
+	}
 }
 
 // tally spells counts as "3 jobs: 1 failed, 2 done".

@@ -24,6 +24,7 @@ const (
 	TimingsFile = "timings.parquet"
 	LogFile     = "log.jsonl"
 	TraceFile   = "trace.json"
+	ReportFile  = "report.html"
 )
 
 // Run is the content of run.json. Until the run ends, and for ever if it is killed, End and ExitStatus are absent.

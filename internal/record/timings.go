@@ -45,6 +45,8 @@ type timings struct {
 	rows    int
 	folded  map[string][]Timing // by job
 	phases  []PhaseTime
+	// Timeline is whole once the record is closed.
+	Timeline Timeline
 }
 
 func newTimings(origin time.Time, table table.Writer, trace *trace) *timings {
@@ -62,7 +64,7 @@ func (ts *timings) Time(t Timing) {
 		return
 	}
 	ts.total(t)
-	ts.trace.add(t, t.Start.Sub(ts.origin))
+	ts.trace.add(t, ts.Timeline.add(t, t.Start.Sub(ts.origin)))
 	if ts.rows < maxTileRows {
 		ts.add(t)
 	} else {

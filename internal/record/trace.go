@@ -67,7 +67,7 @@ func (tr *trace) add(t Timing, start time.Duration) {
 		return
 	}
 	// Work on whole jobs overlaps, which only asynchronous events may.
-	event.Process = tr.id(track{slot: -1}, 0, "jobs")
+	event.Process = tr.id(track{slot: WholeJobs}, 0, "jobs")
 	event.Name, event.Kind, event.ID = t.Phase+" "+t.Stage, "b", tr.events
 	tr.write(event)
 	event.Kind, event.Start, event.Args = "e", event.Start+event.Duration, nil

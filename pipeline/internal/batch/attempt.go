@@ -15,6 +15,7 @@ import (
 	"jobrunner/internal/flow"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
+	"jobrunner/internal/report"
 	"jobrunner/internal/table"
 	"jobrunner/pipeline/internal/outdir"
 	"jobrunner/pipeline/internal/plan"
@@ -32,6 +33,7 @@ type attempt struct {
 
 	main  *reading
 	graph *plan.Graph
+	tees  []*report.Tee // by product
 	// nested takes a reference through its stages, on the job's device.
 	nested func(context.Context, *plan.Graph) error
 
@@ -44,7 +46,7 @@ func (s *survey) attempt(v *verdict, cache *flow.Cache, log *zap.Logger) *attemp
 	for _, f := range v.due() {
 		a.making = append(a.making, f.product)
 	}
-	a.main = &reading{attempt: a, input: v.input}
+	a.main, a.tees = &reading{attempt: a, input: v.input}, make([]*report.Tee, len(a.making))
 	return a
 }
 
@@ -102,7 +104,12 @@ func (a *attempt) createTable(name string, schema *arrow.Schema) (flow.Consumer,
 	if err != nil {
 		return nil, err
 	}
-	return table.NewWriter(p.format, a.drafts[i], schema)
+	writer, err := table.NewWriter(p.format, a.drafts[i], schema)
+	if err != nil {
+		return nil, err
+	}
+	a.tees[i] = report.NewTee(writer, schema)
+	return a.tees[i], nil
 }
 
 // conclude gives the truer cause of a failure, or fails a job that only seemed to succeed.
@@ -120,12 +127,12 @@ func (a *attempt) conclude(failure error) error {
 	return cmp.Or(changed, failure)
 }
 
-func (a *attempt) commit(account record.Account) error {
+func (a *attempt) commit(account record.Account, plots []report.Place) error {
 	if err := outdir.Sync(a.drafts); err != nil {
 		return err
 	}
 	for i, p := range a.making {
-		state := &outdir.State{Job: provenance.NewJob(a.name, a.input, a.root()), Account: account, Origin: p.origin}
+		state := &outdir.State{Job: provenance.NewJob(a.name, a.input, a.root()), Account: account, Plots: plots[i], Origin: p.origin}
 		state.Files, _ = a.evidence.of(p, true)
 		a.drafts[i].State = state
 	}

@@ -374,7 +374,7 @@ func TestASignalKeepsFinishedJobsAndCompletesTheRecord(t *testing.T) {
 		}
 	}).expect(143, "scan2 done", "scan10 cancelled: stopped by a signal: terminated")
 	w.holds("out/curves/*", "scan2.parquet")
-	w.holds("out/_runs/*/*", "jobs.parquet", "jobs.state", "log.jsonl", "run.json", "timings.parquet", "trace.json")
+	w.holds("out/_runs/*/*", "jobs.parquet", "jobs.state", "log.jsonl", "report.html", "report.index", "report.plots", "run.json", "timings.parquet", "trace.json")
 	w.expect(0, "scan2 up_to_date", "scan10 done")
 
 	w.ctx = ctx

@@ -103,8 +103,8 @@ func (n *run) try(ctx context.Context, i int, a *attempt, p place) error {
 	if err := a.conclude(err); err != nil {
 		return err
 	}
-	start := time.Now()
-	err = a.commit(record.NewAccount(a.account.Totals(), record.Done))
+	plots, start := a.keepPlots(n.plots), time.Now()
+	err = a.commit(record.NewAccount(a.account.Totals(), record.Done), plots)
 	n.record.Time(record.Timing{Job: a.name, Tile: -1, Stage: "commit", Phase: schedule.Write, Device: host, Start: start, Duration: time.Since(start)})
 	return err
 }
@@ -194,5 +194,5 @@ func (n *run) logEnd(row record.Job, err error) {
 	case err != nil && strings.Contains(err.Error(), stackStart):
 		fields = append(fields, zap.Error(err))
 	}
-	n.log.Log(level, "job "+string(row.Status), fields...)
+	n.log.Log(level, record.JobEnded+string(row.Status), fields...)
 }

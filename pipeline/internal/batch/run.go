@@ -16,14 +16,16 @@ import (
 
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
+	"jobrunner/internal/report"
 	"jobrunner/pipeline/internal/outdir"
 )
 
 // Result is a run that has ended.
 type Result struct {
 	record.Run
-	Dir  string       `json:"dir"` // of its record
-	Jobs []record.Job `json:"job_list"`
+	Dir    string       `json:"dir"`              // of its record
+	Report string       `json:"report,omitempty"` // the page, unless it could not be written
+	Jobs   []record.Job `json:"job_list"`
 }
 
 // Interrupt is the cause with which to cancel a run's context on a signal. The exit status is then 128 plus its number.
@@ -36,6 +38,7 @@ type run struct {
 	*survey
 	runner *Runner
 	record *record.Writer
+	plots  *report.Store
 	log    *zap.Logger
 	ledger *ledger
 	kept   map[string]string // the calibration files
@@ -62,7 +65,7 @@ func (r *Runner) execute(ctx context.Context, s *survey, result *Result) (*Resul
 	}
 	result.Dir = writer.Dir
 	n := &run{survey: s, runner: r, record: writer, log: writer.Tee(r.machine.Log), ledger: newLedger(s)}
-	n.kept, n.ready = result.Calibration, make(chan struct{})
+	n.kept, n.ready, n.plots = result.Calibration, make(chan struct{}), report.NewStore(r.FS, writer.Dir)
 	for _, warning := range s.Warnings {
 		n.log.Warn(warning)
 	}
@@ -183,6 +186,9 @@ func (n *run) finish(ctx context.Context, result *Result, refusal, trouble error
 	result.conclude(ctx, refusal, trouble)
 	if err := n.record.Finish(&result.Run); err != nil {
 		result.conclude(ctx, refusal, cmp.Or(trouble, err))
+	}
+	if err := n.report(result, states); err != nil {
+		n.log.Warn("the run has no report", zap.Error(err))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"jobrunner/internal/disk"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
+	"jobrunner/internal/report"
 )
 
 // Origin is a recipe with the place where it was last used, which no table file may hold.
@@ -29,6 +30,7 @@ type State struct {
 	Files   []provenance.File // every raw file that the job read or found missing
 	Table   provenance.File   // the result
 	Account record.Account
+	Plots   report.Place
 	// Serial exceeds that of the state which this one replaces. Clocks would not do, as machines disagree.
 	Serial int64
 

@@ -1,0 +1,31 @@
+package record
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// JobEnded, followed by a status, is the log's message about a job that has ended.
+const JobEnded = "job "
+
+// ReadEnded finds in a run's log the jobs that have ended so far, for a run that is still going or was killed.
+func ReadEnded(dir string) (jobs []Job, err error) {
+	log, err := os.ReadFile(filepath.Join(dir, LogFile))
+	for line := range strings.Lines(string(log)) {
+		var entry struct {
+			Job
+			Message string `json:"msg"`
+		}
+		if json.Unmarshal([]byte(line), &entry) != nil {
+			continue // the last line may be torn
+		}
+		status, about := strings.CutPrefix(entry.Message, JobEnded)
+		if entry.Status = Status(status); about && (entry.Status == Done || entry.Status == Failed || entry.Status == Incomplete) {
+			entry.Expected = entry.Used + entry.Rejected
+			jobs = append(jobs, entry.Job)
+		}
+	}
+	return jobs, err
+}

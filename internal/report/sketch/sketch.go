@@ -1,0 +1,104 @@
+// Package sketch reduces a table, while its rows stream past, to a few plots of bounded size.
+// The table's columns decide which.
+package sketch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/table/rows"
+)
+
+// Sketch is what has been seen of one job's table. It is not for concurrent use.
+type Sketch struct {
+	layout *rows.Layout
+	views  []view
+	rows   int64
+	first  []fact // the scalars of the first row
+}
+
+// view gathers the data of some plots.
+type view interface {
+	add(*batch)
+	plots() []plot
+}
+
+// fact is a value that is better read than plotted.
+type fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// New starts the sketch of a table.
+func New(schema *arrow.Schema) (*Sketch, error) {
+	layout, err := rows.NewLayout(schema)
+	if err != nil {
+		return nil, err
+	}
+	grid, err := rows.NewGrid(layout)
+	if err != nil {
+		return nil, err
+	}
+	return &Sketch{layout: layout, views: choose(columns{layout}, grid)}, nil
+}
+
+func choose(c columns, grid rows.Grid) (views []view) {
+	bins := c.binned()
+	along, placed := c.position(bins)
+	switch {
+	case grid.IsImage():
+		views = append(views, newImage(c, grid))
+	case grid.Rank() == 2:
+		views = append(views, newCurves(c, grid, along), newImage(c, grid))
+	case grid.Rank() == 1:
+		views = append(views, newCurves(c, grid, along))
+	case c.have("frame", "y", "x", "sum"):
+		return []view{newHits(c, along)}
+	case len(bins) > 0 && c.have("count"):
+		views = append(views, newHistogram(c, bins))
+	}
+	if placed {
+		views = append(views, newTrends(c, along, len(bins) > 0))
+	}
+	return views
+}
+
+// Add takes rows. It keeps nothing of the record.
+func (s *Sketch) Add(record arrow.Record) {
+	b := &batch{Record: record, rows: int(record.NumRows()), first: s.rows}
+	if b.rows == 0 {
+		return
+	}
+	if s.rows == 0 {
+		s.first = s.facts(b)
+	}
+	for _, v := range s.views {
+		v.add(b)
+	}
+	s.rows += int64(b.rows)
+}
+
+func (s *Sketch) facts(b *batch) (facts []fact) {
+	for i, f := range s.layout.Fields {
+		if f.Kind == rows.List || slices.Contains([]string{"job", "source", "frame"}, f.Name) {
+			continue
+		}
+		value := fmt.Sprintf("%.100s", b.Column(i).ValueStr(0))
+		if b.Column(i).IsNull(0) {
+			value = "not measured"
+		} else if f.Kind == rows.Number && f.Element.IsFloat() {
+			value = fmt.Sprintf("%.7g", b.numbers(i)[0])
+		}
+		facts = append(facts, fact{label(f), value})
+	}
+	return facts
+}
+
+func (s *Sketch) plots() (plots []plot) {
+	for _, v := range s.views {
+		plots = append(plots, v.plots()...)
+	}
+	return slices.DeleteFunc(plots, func(p plot) bool { return len(p.values) == 0 })
+}

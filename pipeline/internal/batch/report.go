@@ -1,0 +1,49 @@
+package batch
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"go.uber.org/zap"
+
+	"jobrunner/internal/record"
+	"jobrunner/internal/report"
+	"jobrunner/pipeline/internal/outdir"
+)
+
+// keepPlots stores the plots of each table that the job has made. The job does without those that cannot be.
+func (a *attempt) keepPlots(store *report.Store) []report.Place {
+	places := make([]report.Place, len(a.tees))
+	for i, tee := range a.tees {
+		if tee == nil {
+			continue
+		}
+		var err error
+		if places[i], err = store.Keep(tee); err != nil {
+			a.log.Warn("the report will lack plots", zap.String("table", a.making[i].table), zap.Error(err))
+		}
+	}
+	return places
+}
+
+// report writes the page of a run that has ended. The states are those of each job's tables in turn.
+func (n *run) report(result *Result, states []*outdir.State) (err error) {
+	defer survive(&err)
+	index := report.Index{Timeline: n.record.Timeline}
+	for job := range n.verdicts {
+		for _, f := range n.verdicts[job].findings {
+			index.Add(job, f.table, f.shared, states[0].Plots)
+			states = states[1:]
+		}
+	}
+	page := report.New(result.Dir, result.Run, result.Jobs, index)
+	if result.Counts[record.Done] == 0 {
+		page.Plotted = func(string) bool { return false } // a night with nothing to do stays quick
+	}
+	path := filepath.Join(result.Dir, record.ReportFile)
+	stored := n.plots.Close(index)
+	if err = page.Save(n.runner.FS, path); err == nil {
+		result.Report = path
+	}
+	return cmp.Or(err, stored)
+}
