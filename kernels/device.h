@@ -13,6 +13,7 @@
 //   ballot(condition)                       a bit for each lane; likewise
 //   atomicAdd32 atomicAdd64 atomicMin32 atomicMin64 atomicMax32 atomicMax64 atomicOr32
 //                                           unsigned, on global or shared memory; they return the old value
+//   atomicAddDouble                         likewise; its rounding depends on the order, so only opt-in modes may use it
 //   fused(a, b, c) squareRoot(x) roundDown(x)
 //   bitsOf(double) doubleOf(u64) bitsOfFloat(float) floatOf(u32)
 //   countBits(v) lowestBit(v)               lowestBit counts from 0, and is -1 for 0
@@ -80,6 +81,7 @@ ATOMIC(atomicMin64, u64, min)
 ATOMIC(atomicMax32, u32, max)
 ATOMIC(atomicMax64, u64, max)
 ATOMIC(atomicOr32, u32, or)
+ATOMIC(atomicAddDouble, double, add)
 #undef ATOMIC
 
 DEVICE double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
@@ -127,6 +129,7 @@ DEVICE u64 atomicMin64(u64 *p, u64 v) { return atomicMin(p, v); }
 DEVICE u32 atomicMax32(u32 *p, u32 v) { return atomicMax(p, v); }
 DEVICE u64 atomicMax64(u64 *p, u64 v) { return atomicMax(p, v); }
 DEVICE u32 atomicOr32(u32 *p, u32 v) { return atomicOr(p, v); }
+DEVICE double atomicAddDouble(double *p, double v) { return atomicAdd(p, v); }
 
 DEVICE double fused(double a, double b, double c) { return __fma_rn(a, b, c); }
 DEVICE double squareRoot(double x) { return __dsqrt_rn(x); }

@@ -81,7 +81,7 @@ func checkCooperation(t *testing.T, d device.Device) {
 func checkAtomics(t *testing.T, d device.Device) {
 	const threads = 5 * 256
 	in := dtype.View[uint64](noise(4, 8*threads))
-	initial := []uint64{0, math.MaxUint64, 0, 0, math.MaxUint32, 0, 0, 0, 0}
+	initial := []uint64{0, math.MaxUint64, 0, 0, math.MaxUint32, 0, 0, 0, 0, 0, 0}
 	want := slices.Clone(initial)
 	for ticket, v := range in {
 		low := v & math.MaxUint32
@@ -89,6 +89,7 @@ func checkAtomics(t *testing.T, d device.Device) {
 			want[0] + v, min(want[1], v), max(want[2], v),
 			(want[3] + low) & math.MaxUint32, min(want[4], low), max(want[5], low), want[6] | 1<<(v%29),
 			want[7] + uint64(ticket), threads,
+			math.Float64bits(threads * (threads - 1) / 8), math.Float64bits(threads / 4),
 		}
 	}
 	if got := probe(t, d, "accumulate", device.Grid{X: 5, Y: 1, Threads: 256}, in, initial); !slices.Equal(got, want) {

@@ -46,7 +46,7 @@ KERNEL(cooperate, Args, 128) {
 	out[5] = four.x ^ four.y ^ four.z ^ four.w;
 }
 
-// Folds one word for each thread into seven, in shared memory and then in global, and sums the tickets that a counter gives.
+// Folds one word for each thread into seven, in shared memory and then in global, and sums the tickets that two counters give.
 KERNEL(accumulate, Args, 256) {
 	SHARED(u64, wide, 3);
 	SHARED(u32, narrow, 4);
@@ -64,6 +64,8 @@ KERNEL(accumulate, Args, 256) {
 	atomicOr32(&narrow[3], 1u << v % 29);
 	u32 *out = reinterpret_cast<u32 *>(a.out);
 	atomicAdd64(&a.out[7], atomicAdd32(&out[16], 1));
+	double *reals = reinterpret_cast<double *>(a.out);
+	atomicAddDouble(&reals[9], atomicAddDouble(&reals[10], 0.25));
 	syncBlock();
 	if (i > 0) return;
 	atomicAdd64(&a.out[0], wide[0]);

@@ -154,6 +154,13 @@ void *sharedMemory(const SharedArray *array) {
 u32 atomic(Operation operation, u32 *address, u32 value) { return update(operation, address, value, __builtin_return_address(0)); }
 u64 atomic(Operation operation, u64 *address, u64 value) { return update(operation, address, value, __builtin_return_address(0)); }
 
+double atomicAdd(double *address, double value) {
+	update(Add, reinterpret_cast<u64 *>(address), u64(0), __builtin_return_address(0)); // only for its checks
+	double old = *address;
+	*address = old + value;
+	return old;
+}
+
 extern "C" {
 
 #define SIZED_HOOKS(bytes) \

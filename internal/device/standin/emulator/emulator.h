@@ -36,6 +36,7 @@ DEVICE u64 atomicMin64(u64 *p, u64 v) { return emulator::atomic(emulator::Min, p
 DEVICE u32 atomicMax32(u32 *p, u32 v) { return emulator::atomic(emulator::Max, p, v); }
 DEVICE u64 atomicMax64(u64 *p, u64 v) { return emulator::atomic(emulator::Max, p, v); }
 DEVICE u32 atomicOr32(u32 *p, u32 v) { return emulator::atomic(emulator::Or, p, v); }
+DEVICE double atomicAddDouble(double *p, double v) { return emulator::atomicAdd(p, v); }
 
 template <class To, class From> DEVICE To sameBits(From from) {
 	To to;

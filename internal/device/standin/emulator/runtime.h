@@ -35,6 +35,7 @@ u64 meet(Meeting meeting, u32 value, int lane, const char *file, int line);
 enum Operation { Add, Min, Max, Or };
 u32 atomic(Operation operation, u32 *address, u32 value);
 u64 atomic(Operation operation, u64 *address, u64 value);
+double atomicAdd(double *address, double value);
 
 } // namespace emulator
 #pragma GCC visibility pop
