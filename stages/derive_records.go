@@ -145,10 +145,15 @@ func (d derive) onHost(in *flow.Desc) (*flow.Step, error) {
 }
 
 func (h *hostDerivation) cell(column int, row int64) float64 {
-	if narrow, ok := h.record.Column(column).(*array.Float32); ok && narrow.IsValid(int(row)) {
-		return float64(narrow.Value(int(row))) // its shortest text is another float64
+	return numberAt(h.record.Column(column), int(row))
+}
+
+// numberAt is NaN for a null.
+func numberAt(column arrow.Array, row int) float64 {
+	if narrow, ok := column.(*array.Float32); ok && narrow.IsValid(row) {
+		return float64(narrow.Value(row)) // its shortest text is another float64
 	}
-	value, err := strconv.ParseFloat(h.record.Column(column).ValueStr(int(row)), 64)
+	value, err := strconv.ParseFloat(column.ValueStr(row), 64)
 	if err != nil {
 		return math.NaN()
 	}

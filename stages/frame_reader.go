@@ -26,7 +26,12 @@ type frameFiles interface {
 // loadFrames is the step that brings frames to the device, and counts their invalid and saturated pixels.
 func loadFrames(desc *flow.Desc, files frameFiles, saturated operand.Range) *flow.Step {
 	source := frameSource{desc: desc, files: files, rowBytes: int64(desc.Width * desc.Columns[0].Type.Size())}
-	return &flow.Step{Out: desc, Load: func(m flow.Memory, tile flow.Shape, blockRows int) flow.Reader {
+	reload := func(out *flow.Desc, records []int64) *flow.Step {
+		step := loadFrames(desc, someFiles{files, records}, saturated)
+		step.Out = out
+		return step
+	}
+	return &flow.Step{Out: desc, Reload: reload, Load: func(m flow.Memory, tile flow.Shape, blockRows int) flow.Reader {
 		var reader flow.Reader
 		// Block offsets are 32 bits wide, and a band of a chunk cannot be had without reading all of it.
 		if blockBytes, maxStored := files.Packing(); blockBytes > 0 && tile.Rows == desc.Height && tile.Records*maxStored < math.MaxInt32 {
@@ -39,6 +44,23 @@ func loadFrames(desc *flow.Desc, files frameFiles, saturated operand.Range) *flo
 		}
 		return &censusReader{Reader: reader, load: desc.Loader(m), saturated: saturated, counts: m.Mirror(16)}
 	}}
+}
+
+// someFiles has only some of the records of other files.
+type someFiles struct {
+	frameFiles
+	records []int64
+}
+
+func (f someFiles) StoredSize(record int64) int64 { return f.frameFiles.StoredSize(f.records[record]) }
+func (f someFiles) Place(record int64) string     { return f.frameFiles.Place(f.records[record]) }
+
+func (f someFiles) ReadStored(record, offset int64, dst []byte) error {
+	return f.frameFiles.ReadStored(f.records[record], offset, dst)
+}
+
+func (f someFiles) ReadRows(record int64, y0, y1 int, dst []byte) error {
+	return f.frameFiles.ReadRows(f.records[record], y0, y1, dst)
 }
 
 type frameSource struct {

@@ -31,6 +31,7 @@ func Registry() spec.Registry {
 		equalizeSpec,
 		previewSpec,
 		findHitsSpec,
+		selectSpec,
 		writeSpec,
 	); err != nil {
 		panic(err) // the specs are constants, and any test would fail here

@@ -58,6 +58,8 @@ type Desc struct {
 
 	// The planner fills these in: the id of the stage that gives the data, and a digest of all that decides them.
 	Stage, Recipe string
+	// So it does with this, which is the load step's as long as no other step has changed the data.
+	Reload func(out *Desc, records []int64) *Step
 }
 
 // Column is a value, or a list of Length values, for each record. One without a name is not written.

@@ -30,6 +30,8 @@ type Step struct {
 
 	// Load takes memory for reading tiles of this shape and decoding them blockRows rows at a time.
 	Load func(m Memory, tile Shape, blockRows int) Reader
+	// Reload, if a load step can do so, gives one that reads only these of its records, which out describes.
+	Reload func(out *Desc, records []int64) *Step
 	// Start takes memory for input blocks of at most this shape, and gives the largest shape that it emits.
 	// The planner calls it too, to count bytes, so it must do nothing else.
 	Start func(m Memory, in Shape) (Run, Shape)
@@ -44,6 +46,10 @@ type Step struct {
 	// Revise, if set, says that only the first input gives the step blocks. The others finish in earlier passes, and
 	// Revise then brings what they found into the set-up. That may change the memory that Start takes, but not Out.
 	Revise func() error
+	// Test is a step with a Host part, on the last input. Once that has seen the whole job, the step that Decided gives
+	// takes the place of this one, and the stages below are planned again. Only their number of records may change.
+	Test    *Step
+	Decided func() *Step
 	// Prepare runs before the step's first pass, for set-up that itself needs a device.
 	Prepare func(ctx context.Context) error
 }

@@ -18,5 +18,7 @@ func generate(root string) error {
 		writePowder(filepath.Join(root, "powder")),
 		writeSAXS(filepath.Join(root, "saxs")),
 		writeMap(filepath.Join(root, "map")),
+		writeSky(filepath.Join(root, "sky")),
+		writeSerial(filepath.Join(root, "serial")),
 	)
 }

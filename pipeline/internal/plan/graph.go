@@ -5,6 +5,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -26,6 +27,9 @@ type Graph struct {
 	Prepare []func(context.Context) error
 	Passes  []*Pass
 	Tables  []Table
+	// Ready is the passes that can run. The rest only forecast what a step has yet to decide, and Next plans them anew.
+	Ready []*Pass
+	Next  func() (*Graph, error) // nil if all are ready
 }
 
 // Table is a table that the job will write.
@@ -70,31 +74,29 @@ type edge struct {
 	desc   *flow.Desc
 	vertex *Vertex
 	sink   *Sink
+
+	decided func() *flow.Step // of the node's own step
+	waits   bool              // for that, or for a decision above it
 }
 
 type builder struct {
-	graph    *Graph
+	nodes    []Node
+	edges    []edge    // by node
 	vertices []*Vertex // inputs first
-	sinks    []*Sink   // fed by vertices
+	ran      map[*Vertex]bool
+
+	graph *Graph
+	sinks []*Sink // fed by vertices
 }
 
 // Build asks every stage for its step, and groups the steps into passes.
 func Build(job *flow.Job, nodes []Node) (*Graph, error) {
-	b := builder{graph: &Graph{Job: job}}
-	edges := make([]edge, len(nodes))
-	for i, node := range nodes {
-		in := make([]edge, len(node.From))
-		for k, from := range node.From {
-			in[k] = edges[from]
-		}
-		var err error
-		if edges[i], err = b.add(node, in); err != nil {
-			return nil, fmt.Errorf("%s: %w", node.ID, err)
-		}
+	b := &builder{nodes: slices.Clone(nodes), edges: make([]edge, len(nodes)), ran: map[*Vertex]bool{}}
+	all := make([]int, len(nodes))
+	for i := range all {
+		all[i] = i
 	}
-	var err error
-	b.graph.Passes, err = b.passes()
-	return b.graph, err
+	return b.round(job, all)
 }
 
 func (b *builder) add(node Node, in []edge) (edge, error) {
@@ -108,6 +110,11 @@ func (b *builder) add(node Node, in []edge) (edge, error) {
 	}
 	if step.Prepare != nil {
 		b.graph.Prepare = append(b.graph.Prepare, step.Prepare)
+	}
+	if step.Test != nil {
+		if _, err := b.sink(node, step.Test, in[len(in)-1:]); err != nil {
+			return edge{}, err
+		}
 	}
 	out, err := b.compute(node.ID, step, in)
 	if err != nil {
@@ -123,16 +130,22 @@ func (b *builder) add(node Node, in []edge) (edge, error) {
 		}
 	}
 	out.desc = step.Out.Clone()
-	out.desc.Stage, out.desc.Recipe = node.ID, node.Recipe
+	out.desc.Stage, out.desc.Recipe, out.desc.Reload, out.decided = node.ID, node.Recipe, nil, step.Decided
+	if out.vertex != nil {
+		out.desc.Reload = out.vertex.Step.Reload
+	}
 	return out, nil
 }
 
 // compute adds the device part of a step, if it has one.
 func (b *builder) compute(id string, step *flow.Step, in []edge) (edge, error) {
 	if step.Load == nil && step.Start == nil {
-		return edge{step.Out, in[0].vertex, in[0].sink}, nil
+		return edge{desc: step.Out, vertex: in[0].vertex, sink: in[0].sink}, nil
 	}
 	v := &Vertex{ID: id, Step: step}
+	if step.Load != nil {
+		in = nil
+	}
 	for i, e := range in {
 		if e.vertex == nil {
 			return edge{}, fmt.Errorf("it works on the device, but %s gives records on the host; move it above that stage", e.desc.Stage)

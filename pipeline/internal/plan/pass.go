@@ -58,23 +58,22 @@ type goal struct {
 }
 
 // passes gives each wanted result the earliest pass that it can have. Results that share a load stage share the pass.
-func (b *builder) passes() ([]*Pass, error) {
+func (b *builder) passes(sinks []*Sink) ([]*Pass, error) {
 	var goals []*goal
-	for _, v := range b.awaited() {
+	for _, v := range b.awaited(sinks) {
 		goals = joinGoal(goals, v, nil)
 	}
-	for _, sink := range b.sinks {
+	for _, sink := range sinks {
 		goals = joinGoal(goals, sink.From, []*Sink{sink})
 	}
 	slices.SortStableFunc(goals, func(a, b *goal) int { return cmp.Compare(a.pass, b.pass) })
 
 	var passes []*Pass
-	ran := map[*Vertex]bool{}
 	for _, g := range goals {
 		p := &Pass{Sinks: g.sinks, repeated: map[*Vertex]bool{}}
 		for _, v := range b.vertices {
 			if g.vertices[v] {
-				p.Vertices, p.repeated[v], ran[v] = append(p.Vertices, v), ran[v], true
+				p.Vertices, p.repeated[v], b.ran[v] = append(p.Vertices, v), b.ran[v], true
 			}
 		}
 		if err := p.countRecords(); err != nil {
@@ -86,9 +85,9 @@ func (b *builder) passes() ([]*Pass, error) {
 }
 
 // awaited lists the vertices that some sink needs to have finished before its own pass.
-func (b *builder) awaited() []*Vertex {
+func (b *builder) awaited(sinks []*Sink) []*Vertex {
 	needed, awaited := map[*Vertex]bool{}, map[*Vertex]bool{}
-	for _, sink := range b.sinks {
+	for _, sink := range sinks {
 		needed[sink.From] = true
 	}
 	for _, v := range slices.Backward(b.vertices) {

@@ -73,14 +73,15 @@ func (s *Scheduler) Run(ctx context.Context, graph *plan.Graph, observer Observe
 	if lost := s.lost.Load(); lost != nil {
 		return *lost
 	}
-	err := guard(func() error { return s.run(ctx, graph, observer) })
+	err := guard(func() error { return s.run(ctx, graph, observer, 0) })
 	if errors.Is(err, device.ErrLost) {
 		s.lost.CompareAndSwap(nil, &err)
 	}
 	return err
 }
 
-func (s *Scheduler) run(ctx context.Context, graph *plan.Graph, observer Observer) error {
+// run numbers the passes after those that are done.
+func (s *Scheduler) run(ctx context.Context, graph *plan.Graph, observer Observer, done int) error {
 	layouts := make([]plan.Layout, len(graph.Passes))
 	for i, pass := range graph.Passes {
 		var err error
@@ -93,15 +94,15 @@ func (s *Scheduler) run(ctx context.Context, graph *plan.Graph, observer Observe
 			return err
 		}
 	}
-	for i, pass := range graph.Passes {
+	for i, pass := range graph.Ready {
 		if pass.Provisional() {
 			var err error
 			if layouts[i], err = pass.Revise(s.limits); err != nil {
 				return err
 			}
 		}
-		sw := &sweep{Pass: pass, scheduler: s, number: i, layout: layouts[i], account: graph.Job.Account, observer: observer}
-		if i < len(graph.Passes)-1 {
+		sw := &sweep{Pass: pass, scheduler: s, number: done + i, layout: layouts[i], account: graph.Job.Account, observer: observer}
+		if i < len(graph.Ready)-1 {
 			sw.observer.Progress = nil
 		}
 		sw.changed = sync.NewCond(&sw.mu)
@@ -109,7 +110,14 @@ func (s *Scheduler) run(ctx context.Context, graph *plan.Graph, observer Observe
 			return err
 		}
 	}
-	return nil
+	if graph.Next == nil {
+		return nil
+	}
+	next, err := graph.Next()
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, next, Observer{Timing: observer.Timing}, done+len(graph.Ready))
 }
 
 // acquire takes a place in a semaphore, unless ctx ends first.
