@@ -66,13 +66,13 @@ class Product:
     work: Path
     repeats: int
 
-    def run(self, inputs: Path, stages: list[Doc]) -> Run:
+    def run(self, inputs: Path, stages: list[Doc], *options: str) -> Run:
         """Runs the stages and writes the table `result`, into an empty output folder."""
         output, pipeline = self.work / "output", self.work / "pipeline.yaml"
         shutil.rmtree(output, ignore_errors=True)
         stages = [*stages, {"use": "write", "table": "result"}]
         pipeline.write_text(json.dumps({"version": 1, "inputs": [inputs], "output": output, "stages": stages}, default=str))
-        command = [sys.executable, "-S", "-c", PEAK_MEMORY, str(self.binary), "run", str(pipeline), "--device", self.device]
+        command = [sys.executable, "-S", "-c", PEAK_MEMORY, str(self.binary), "run", str(pipeline), "--device", self.device, *options]
         began = time.monotonic()
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         wall_seconds = time.monotonic() - began

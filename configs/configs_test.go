@@ -20,6 +20,7 @@ import (
 
 var checks = map[string]func(*testing.T, output){
 	"powder.yaml": checkPowder, "cake.yaml": checkCake, "saxs.yaml": checkSAXS, "mapping.yaml": checkMap,
+	"image.yaml": checkImage, "serial.yaml": checkSerial,
 }
 
 func TestEveryPipelineFindsWhatItsSampleHolds(t *testing.T) {
@@ -41,7 +42,7 @@ func TestEveryPipelineFindsWhatItsSampleHolds(t *testing.T) {
 
 type output string
 
-// row has a table's float64 and list columns, a number being a list of one.
+// row has a table's numbers and list columns, a number being a list of one.
 type row map[string][]float64
 
 func (o output) rows(t *testing.T, file string, want int) (rows []row) {
@@ -60,6 +61,8 @@ func (o output) rows(t *testing.T, file string, want int) (rows []row) {
 				switch column := column.(type) {
 				case *array.List:
 					r[batch.ColumnName(k)] = table.Floats(column, i)
+				case *array.Int64:
+					r[batch.ColumnName(k)] = []float64{float64(column.Value(i))}
 				case *array.Float64:
 					r[batch.ColumnName(k)] = []float64{column.Value(i)}
 				}
