@@ -38,8 +38,8 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 		if err != nil {
 			return nil, 0, err
 		}
-		m := &matrix{Matrix: built}
-		binRuns, runsByBin := m.listRunsByBin()
+		binRuns, runsByBin, mostPixels := built.ListRunsByBin()
+		m := &matrix{Matrix: built, mostPixels: mostPixels}
 		m.parts = [...]*flow.Constant{
 			flow.KeyedConstant(key+" patches", m.PatchRuns), flow.KeyedConstant(key+" bins", m.RunBin),
 			flow.KeyedConstant(key+" runs", m.RunEntries), flow.KeyedConstant(key+" entries", m.Entries),
@@ -53,31 +53,6 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 	})
 }
 
-// listRunsByBin is a counting sort, which keeps each bin's runs in patch order.
-func (m *matrix) listRunsByBin() (binRuns, runsByBin []uint32) {
-	binRuns, runsByBin = make([]uint32, m.Bins()+2), make([]uint32, len(m.RunBin))
-	pixels := make([]int64, m.Bins())
-	for run, bin := range m.RunBin {
-		binRuns[bin+2]++
-		pixels[bin] += int64(m.RunEntries[run+1] - m.RunEntries[run])
-		m.mostPixels = max(m.mostPixels, pixels[bin])
-	}
-	for i := 2; i < len(binRuns); i++ {
-		binRuns[i] += binRuns[i-1]
-	}
-	for run, bin := range m.RunBin {
-		runsByBin[binRuns[bin+1]] = uint32(run)
-		binRuns[bin+1]++
-	}
-	return binRuns[:m.Bins()+1], runsByBin
-}
-
-// runsBefore is the number of runs in the patches that start above a row.
-func (m *matrix) runsBefore(row int) int64 {
-	across := (m.Width + binning.PatchWidth - 1) / binning.PatchWidth
-	return int64(m.PatchRuns[(min(row, m.Height)+binning.PatchHeight-1)/binning.PatchHeight*across])
-}
-
 // sweeper takes the memory for summing blocks of this shape, and returns a function that sets up the sweep of one.
 func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc) func(flow.Block) operand.Binning {
 	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins())}}
@@ -87,14 +62,14 @@ func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc
 	}
 	var mostRuns int64
 	for y := 0; y < m.Height; y += binning.PatchHeight {
-		mostRuns = max(mostRuns, m.runsBefore(y+shape.Rows)-m.runsBefore(y))
+		mostRuns = max(mostRuns, m.RunsBefore(y+shape.Rows)-m.RunsBefore(y))
 	}
 	binBytes := 8 * operand.SumTerms * shape.Records
 	b.Totals, b.Partials = memory.Scratch(on.Bins*binBytes), memory.Partials(mostRuns*binBytes)
 
 	load := partLoader(frames, memory) // the matrix holds the mask and the flat
 	return func(block flow.Block) operand.Binning {
-		b.Frames, on.FirstRun, on.EndRun = load(block), m.runsBefore(block.Y0), m.runsBefore(block.Y1)
+		b.Frames, on.FirstRun, on.EndRun = load(block), m.RunsBefore(block.Y0), m.RunsBefore(block.Y1)
 		return b
 	}
 }

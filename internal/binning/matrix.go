@@ -34,3 +34,28 @@ type Matrix struct {
 func (m *Matrix) Bins() int {
 	return len(m.Radial) * max(len(m.Azimuth), 1)
 }
+
+// ListRunsByBin gives the runs of bin b, in patch order, as runsByBin[binRuns[b]:binRuns[b+1]], and the most pixels in any bin.
+func (m *Matrix) ListRunsByBin() (binRuns, runsByBin []uint32, mostPixels int64) {
+	binRuns, runsByBin = make([]uint32, m.Bins()+2), make([]uint32, len(m.RunBin))
+	pixels := make([]int64, m.Bins())
+	for run, bin := range m.RunBin {
+		binRuns[bin+2]++
+		pixels[bin] += int64(m.RunEntries[run+1] - m.RunEntries[run])
+		mostPixels = max(mostPixels, pixels[bin])
+	}
+	for i := 2; i < len(binRuns); i++ {
+		binRuns[i] += binRuns[i-1]
+	}
+	for run, bin := range m.RunBin {
+		runsByBin[binRuns[bin+1]] = uint32(run)
+		binRuns[bin+1]++
+	}
+	return binRuns[:m.Bins()+1], runsByBin, mostPixels
+}
+
+// RunsBefore is the number of runs in the patches that start above a row.
+func (m *Matrix) RunsBefore(row int) int64 {
+	across := (m.Width + PatchWidth - 1) / PatchWidth
+	return int64(m.PatchRuns[(min(row, m.Height)+PatchHeight-1)/PatchHeight*across])
+}
