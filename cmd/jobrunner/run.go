@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -117,9 +116,7 @@ func (a *app) withRunner(cmd *cobra.Command, extra []setting, do func(*machine, 
 		if err != nil {
 			return err
 		}
-		if m.Threads > 0 && m.Threads < runtime.GOMAXPROCS(0) {
-			runtime.GOMAXPROCS(m.Threads)
-		}
+		m.useThreads()
 		m.Log = newLogger(a.err, m)
 		runner, err := pipeline.NewRunner(m.Machine)
 		if err != nil {

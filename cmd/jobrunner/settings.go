@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,14 @@ type machine struct {
 	logJSON  bool
 	onFinish hook
 	settle   time.Duration
+}
+
+// useThreads holds the process to the threads that it may use, and gives their number.
+func (m machine) useThreads() int {
+	if m.Threads > 0 && m.Threads < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(m.Threads)
+	}
+	return cmp.Or(m.Threads, runtime.GOMAXPROCS(0))
 }
 
 // setting has a flag, an environment variable and a key in the settings file.
