@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"fmt"
+
 	"jobrunner/internal/binning"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/geometry"
@@ -18,13 +20,15 @@ const (
 var integrateSpec = spec.Spec{
 	Name: "integrate", Version: 1,
 	Summary: "Bins each frame by its distance from the beam into a curve, or also by azimuth into a cake.",
-	Help: "It follows pyFAI's conventions. The geometry comes from one of `poni`, `fit2d` and `header`.\n\n" +
+	Help: "It follows pyFAI's conventions. The geometry comes from one of `poni`, `fit2d`, `header` and `centre_from`.\n\n" +
 		"`poisson` takes a pixel's count as its variance, and forms `sigma` from a bin's variance or from that of one count, " +
 		"whichever is larger. `poisson_pyfai` gives every pixel a variance of at least 1, as pyFAI does, which overstates the errors of weak frames. " +
 		"`azimuthal` measures the scatter of a bin's pixels.",
 	Example: "use: integrate\nponi: calib/detector.poni\nbins: 1000\npolarization: 0.99",
 	Takes:   []flow.Kind{flow.Frames}, Gives: flow.Curves,
 	Fields: append(geometryFields(),
+		spec.After("centre_from", beamCentreSpec.Name, "The id of a `beam_centre` stage, whose geometry is used with the centre that it found. "+
+			"The job is read again, and fails if the fit was refused. The default `range` is that of the starting geometry, so that jobs share an axis."),
 		spec.Required("bins", spec.Int().Between(1, 1<<24), "The number of radial bins."),
 		spec.Default("unit", choiceOf(geometry.Units), string(geometry.QPerNanometre), "The radial axis."),
 		spec.Optional("range", spec.Pair(), "The radial range. By default it holds every pixel that is not masked, so that all frames of a job share an axis."),
@@ -61,7 +65,7 @@ func choiceOf[T ~string](values []T) spec.Type {
 }
 
 type integrate struct {
-	place      placement
+	place      *placement // nil if centre_from alone gives the geometry
 	options    binning.Options
 	errors     string
 	clipSigma  float64
@@ -88,8 +92,11 @@ func newIntegrate(v spec.Values) (flow.Stage, error) {
 	case s.options.Log && v.Has("range") && v.Pair("range")[0] <= 0:
 		return nil, v.Errorf("range", "logarithmic bins must start above 0")
 	}
-	var err error
-	s.place, err = newPlacement(v)
+	if v.Has("centre_from") && !statesGeometry(v) {
+		return s, nil
+	}
+	place, err := newPlacement(v)
+	s.place = &place
 	return s, err
 }
 
@@ -102,7 +109,7 @@ func ifGiven[T any](v spec.Values, name string, get func(string) T) *T {
 
 func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
-	g, err := s.place.geometry(job, frames)
+	g, err := s.geometry(job, in)
 	if err != nil {
 		return nil, err
 	}
@@ -120,10 +127,48 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		out.SolidAngle = g.Detector.Pixel1 * g.Detector.Pixel2 / (g.Distance * g.Distance)
 	}
 	cuts := s.clipCuts(matrix)
-	return &flow.Step{
+	step := &flow.Step{
 		Out: out, Needs: flow.Needs{WholeFrames: s.needsWindows()},
 		Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
 			return s.start(m, shape, frames, out, matrix, cuts), flow.Shape{Records: shape.Records}
 		},
-	}, nil
+	}
+	if len(in) > 1 {
+		step.Revise = func() (err error) {
+			if matrix, err = s.recentred(job, frames, in[1]); err == nil {
+				cuts = s.clipCuts(matrix)
+			}
+			return err
+		}
+	}
+	return step, nil
+}
+
+// geometry is that with which the job is planned. The second input, if any, is that of centre_from.
+func (s *integrate) geometry(job *flow.Job, in []*flow.Desc) (geometry.Geometry, error) {
+	if s.place == nil {
+		return searchOf(in[1]).start, nil
+	}
+	g, err := s.place.geometry(job, in[0])
+	if err == nil && len(in) > 1 && g.Key() != searchOf(in[1]).start.Key() {
+		err = fmt.Errorf("its geometry is not that from which %s starts; leave it out, as centre_from brings its own", in[1].Stage)
+	}
+	return g, err
+}
+
+// recentred is the matrix for the centre that was found, with the axis that was planned.
+func (s *integrate) recentred(job *flow.Job, frames, centre *flow.Desc) (*matrix, error) {
+	search, o := searchOf(centre), s.options
+	if search.Refusal != "" {
+		return nil, fmt.Errorf("%s found no centre that can be trusted: %s", centre.Stage, search.Refusal)
+	}
+	if o.Range == nil {
+		o.Height, o.Width, o.Mask = frames.Height, frames.Width, flow.Values[uint8](frames.Pixels.Mask)
+		planned, err := binning.DefaultRange(search.start, o)
+		if err != nil {
+			return nil, err
+		}
+		o.Range, o.Mask = &planned, nil
+	}
+	return integrationMatrix(job, frames, search.found(), o)
 }

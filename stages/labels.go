@@ -81,6 +81,14 @@ func meanOf(of members, value func(int64) float64) func(int64) float64 {
 	}
 }
 
+// wholeJob is the Origin of a record that stands for all of in.
+func wholeJob(in *flow.Desc) func(int64) (first, end int64) {
+	return func(int64) (int64, int64) {
+		_, end := in.Loaded(in.Records - 1)
+		return 0, end
+	}
+}
+
 // reject counts the loaded records behind a record as rejected.
 func reject(account *flow.Account, d *flow.Desc, record int64, reason string) {
 	for loaded, end := d.Loaded(record); loaded < end; loaded++ {

@@ -53,10 +53,7 @@ func (s merge) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	out := curves.Clone()
 	out.Records, out.Labels = min(curves.Records, 1), gatherLabels(curves, func(int64) iter.Seq[int64] { return used.admitted }, false)
 	out.Merged = true
-	out.Origin = func(int64) (int64, int64) {
-		_, end := curves.Loaded(curves.Records - 1)
-		return 0, end
-	}
+	out.Origin = wholeJob(curves)
 	return &flow.Step{
 		Out: out, Needs: flow.Needs{Serial: true}, Earlier: test.earlier(),
 		Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {

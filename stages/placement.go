@@ -42,6 +42,11 @@ type placement struct {
 	headerWavelength bool
 }
 
+// statesGeometry reports whether any of geometryFields is given.
+func statesGeometry(v spec.Values) bool {
+	return v.Bool("header") || slices.ContainsFunc([]string{"poni", "fit2d", "detector", "detector_file", "wavelength"}, v.Has)
+}
+
 func newPlacement(v spec.Values) (p placement, err error) {
 	if given := slices.DeleteFunc([]bool{v.Has("poni"), v.Has("fit2d"), v.Bool("header")}, func(is bool) bool { return !is }); len(given) != 1 {
 		return p, v.Errorf("poni", "give the geometry in exactly one way: poni, fit2d, or header: true")
@@ -138,7 +143,7 @@ func (p *placement) fromHeader(h *flow.Header) (geometry.Geometry, error) {
 
 // blame names the calibration file in an error that came of using it.
 func (p *placement) blame(err error) error {
-	if p.poni.Path == "" {
+	if p == nil || p.poni.Path == "" {
 		return err
 	}
 	return fmt.Errorf("%s: %w", p.poni.Name, err)

@@ -11,6 +11,7 @@ func Registry() spec.Registry {
 		maskSpec,
 		correctSpec,
 		averageSpec,
+		beamCentreSpec,
 		integrateSpec,
 		normalizeSpec,
 		subtractSpec,

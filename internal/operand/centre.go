@@ -1,0 +1,49 @@
+package operand
+
+import "jobrunner/internal/device"
+
+// The band of scattering angles in which a beam centre is sought is cut into cells, numbered ring by ring.
+const (
+	Rings   = 64
+	Sectors = 36
+	Cells   = Rings * Sectors
+)
+
+// CellBytes is the size of a Cell, and BoxBytes that of its bounds.
+const CellBytes, BoxBytes = 40, 16
+
+// Cell is the sums over a cell's pixels. Slope is the mean, before clipping, of how the scattering angle
+// changes as the centre moves by a column and by a row.
+type Cell struct {
+	Count, Sum, Squares float64
+	Slope               [2]float64
+}
+
+// Layout places pixels in the laboratory, where the sample is the origin and the beam runs along z.
+type Layout struct {
+	// A pixel is at Origin + x·Across + y·Down or, if there are Places (3 float32 each), at Origin + its place.
+	Origin, Across, Down [3]float64
+	Places               device.Buffer
+	// Normal is the unit vector from the sample to the nearest point of the detector, and Tilt its distance from the beam.
+	Normal [3]float64
+	Tilt   float64
+}
+
+// Polar is one summed frame, seen from a trial centre.
+type Polar struct {
+	// Sum is whole and float64. Each pixel is scaled by Frames over its Count (float64), the frames in which it was valid.
+	Sum    Frames
+	Count  device.Buffer
+	Frames float64
+
+	Layout Layout
+	// Edges holds falling cosines, as float64: Rings+1 of the scattering angle, then Sectors/2+1 of the azimuth.
+	Edges        device.Buffer
+	Polarization float64
+	// Rounds of clipping keep the pixels up to 3 standard deviations and one Photon above their cell's mean.
+	Rounds int64
+	Photon float64
+
+	// These are scratch: a float64 and a uint16 for each pixel, and on a GPU the bounds of each cell.
+	Values, Numbers, Boxes device.Buffer
+}
