@@ -3,6 +3,7 @@ package configs_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"jobrunner/internal/geometry"
 	"jobrunner/internal/table"
 	"jobrunner/internal/testenv"
 	"jobrunner/pipeline"
@@ -21,6 +23,7 @@ import (
 var checks = map[string]func(*testing.T, output){
 	"powder.yaml": checkPowder, "cake.yaml": checkCake, "saxs.yaml": checkSAXS, "mapping.yaml": checkMap,
 	"image.yaml": checkImage, "serial.yaml": checkSerial,
+	"drift.yaml": checkDrift,
 }
 
 func TestEveryPipelineFindsWhatItsSampleHolds(t *testing.T) {
@@ -141,6 +144,19 @@ func checkSAXS(t *testing.T, o output) {
 			}
 		}
 		within(t, job+": χ² of the fringes", chiSquared/bins, 1, 0.6)
+	}
+}
+
+func checkDrift(t *testing.T, o output) {
+	for scan := range 3 {
+		job, x, y := fmt.Sprint("water", scan+1), 140+1.5*float64(scan), 150-float64(scan)
+		found := o.rows(t, "centres/"+job, 1)[0]
+		within(t, job+": the centre's error", math.Hypot(found["x"][0]-x, found["y"][0]-y), 0, 0.25)
+		saved := testenv.Must(geometry.ReadPONI(filepath.Join(string(o), "calibrations", job+".poni")))(t)
+		within(t, job+": the calibration's error", math.Hypot(saved.Poni2/172e-6-0.5-x, saved.Poni1/172e-6-0.5-y), 0, 0.25)
+		curve := o.rows(t, "curves/"+job, 1)[0]
+		ring, _ := slices.BinarySearch(curve["radial"], 19.5)
+		within(t, job+": the ring's height", curve["intensity"][ring], 20, 0.5)
 	}
 }
 

@@ -180,7 +180,7 @@ func (l *lab) refuses(words []string, stages ...string) {
 	}
 }
 
-// row holds numbers as float64 (NaN for null), lists as []float64, and text as string.
+// row holds numbers as float64 (NaN for null), lists as []float64, text as string, and truth as bool.
 type row map[string]any
 
 func (r row) number(column string) float64 { return r[column].(float64) }
@@ -211,6 +211,8 @@ func cell(column interface{ ValueStr(int) string }, i int) any {
 	switch column := column.(type) {
 	case *array.List:
 		return table.Floats(column, i)
+	case *array.Boolean:
+		return column.Value(i)
 	case *array.String:
 		return strings.Clone(column.Value(i))
 	}

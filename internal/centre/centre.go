@@ -24,6 +24,8 @@ const (
 	largestSigma  = 1
 	// Noise alone gives the profile a slope, and with it a σ of about 0.8 ring widths whatever the counts.
 	largestSigmaInRings = 0.25
+	// A misfit beyond the noise is shared by neighbouring cells and does not average out. Up to here it tightens that limit.
+	worstResidual = 10
 )
 
 // Band is a range of scattering angles, in radians.
@@ -72,57 +74,97 @@ func Refused(reason string) Result {
 type Measure func(shift [2]float64) ([]operand.Cell, error)
 
 // Find searches for the centre. It fails only if measure does.
-func Find(band Band, measure Measure) (Result, error) { return fullModel.find(band, measure) }
+func Find(band Band, measure Measure) (Result, error) { return search{fullModel, band, measure}.find() }
+
+type search struct {
+	model
+	band    Band
+	measure Measure
+}
+
+func (s search) fitAt(shift vector) (solution, error) {
+	cells, err := s.measure(shift)
+	if err != nil {
+		return solution{}, err
+	}
+	return s.fit(cells, s.band.ringWidth()), nil
+}
 
 // find tries again if the search runs off. From beyond the ring's flank, the fit leads straight away from the centre.
-func (m model) find(band Band, measure Measure) (Result, error) {
-	first, err := m.descend(band, measure, vector{})
+func (s search) find() (Result, error) {
+	first, err := s.descend(vector{})
 	way := vector(first.Shift)
 	if ranOff := way.length() > secondStart; err != nil || first.Refusal == "" || !ranOff {
 		return first, err
 	}
-	second, err := m.descend(band, measure, vector{}.plus(way, -secondStart/way.length()))
+	second, err := s.descend(vector{}.plus(way, -secondStart/way.length()))
 	second.Iterations += first.Iterations
 	return second, err
 }
 
-func (m model) descend(band Band, measure Measure, start vector) (Result, error) {
+func (s search) descend(start vector) (Result, error) {
 	r, previous := Result{Shift: start}, vector{}
-	for damping := 1.0; r.Iterations < maxIterations; {
-		cells, err := measure(r.Shift)
-		if err != nil {
+	for stride := 1.0; r.Iterations < maxIterations; {
+		found, err := s.fitAt(r.Shift)
+		if err != nil || found.failure != "" {
+			r.Sigma, r.Residual, r.Refusal = math.NaN(), math.NaN(), found.failure
 			return r, err
 		}
-		s, err := m.fit(cells, band.ringWidth())
-		if err != nil {
-			r.Sigma, r.Residual, r.Refusal = math.NaN(), math.NaN(), err.Error()
-			return r, nil
-		}
-		if s.step.dot(previous) < 0 {
-			damping /= 2
-		} else {
-			damping = min(1, damping*1.5)
-		}
-		previous = s.step
-		r.Shift = vector(r.Shift).plus(s.step, damping*min(1, longestStep/s.step.length()))
-		r.Sigma, r.Residual, r.Iterations = s.sigma, s.residual, r.Iterations+1
-		if s.step.length() < max(finestStep, s.sigma/4) {
-			r.Refusal = s.doubt()
-			return r, nil
+		stride, previous = found.stride(stride, previous), found.step
+		r.Shift = vector(r.Shift).plus(found.step, stride*min(1, longestStep/found.step.length()))
+		r.Sigma, r.Residual, r.Iterations = found.sigma, found.residual, r.Iterations+1
+		if found.step.length() < max(finestStep, found.sigma/4) {
+			return s.judge(r, found)
 		}
 	}
 	r.Refusal = fmt.Sprintf("the centre still moved after %d iterations; start nearer to it", maxIterations)
 	return r, nil
 }
 
-// doubt says why a solution on which the search has settled is not to be trusted.
+// stride is the share of the step to take. It halves when steps swing to and fro, and passes 1 only while short steps
+// creep one way, as they do where a feature is narrower than a ring.
+func (s solution) stride(last float64, previous vector) float64 {
+	switch along, short := s.step.dot(previous), s.step.length() < s.ringPixels/8; {
+	case along < 0:
+		return min(last, longestStride(short)) / 2
+	case short && along > previous.dot(previous)/2:
+		return min(2*last, longestStride(short))
+	default:
+		return min(max(last, min(1, last*1.5)), longestStride(short))
+	}
+}
+
+func longestStride(short bool) float64 {
+	if short {
+		return 8
+	}
+	return 1
+}
+
+// judge puts a centre on which the search has settled to the test: from one ring away, the fit should lead back to it.
+// If it leads only a small part of the way, the image fixes the centre that much less well than the model claims.
+func (s search) judge(r Result, found solution) (Result, error) {
+	if r.Refusal = found.doubt(); r.Refusal != "" {
+		return r, nil
+	}
+	away := vector{}.plus(vector{0.8, 0.6}, found.ringPixels)
+	back, err := s.fitAt(vector(r.Shift).plus(away, 1))
+	if pull := -back.step.dot(away) / away.dot(away); pull < 0.5 {
+		found.sigma /= max(pull, 1e-3)
+	}
+	r.Sigma, r.Refusal = found.sigma, found.doubt()
+	return r, err
+}
+
+// doubt says why a solution is not to be trusted.
 func (s solution) doubt() string {
-	const remedy = "it needs more counts, a nearer start, or a d_spacing that holds a ring"
+	const remedy = "it needs more counts, a nearer start, or a d_spacing that holds a broad ring"
 	switch {
 	case s.sigma > largestSigma:
 		return fmt.Sprintf("sigma is %.3g pixels, above the limit of %d; %s", s.sigma, largestSigma, remedy)
-	case s.sigma > largestSigmaInRings*s.ringPixels:
-		return fmt.Sprintf("sigma is %.2g pixels with rings %.2g wide, which noise alone can give; %s", s.sigma, s.ringPixels, remedy)
+	case s.sigma*min(max(s.residual, 1), worstResidual) > largestSigmaInRings*s.ringPixels:
+		return fmt.Sprintf("sigma is %.2g pixels and the residual %.2g, as a false centre can give with rings %.2g pixels wide; %s",
+			s.sigma, s.residual, s.ringPixels, remedy)
 	}
 	return ""
 }

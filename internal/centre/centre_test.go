@@ -110,11 +110,11 @@ func (m method) search(t *testing.T, image []float64, beam, offset vector) (Resu
 		Edges: buffer(band.Edges()), Polarization: m.polarization, Rounds: m.rounds, Photon: 1,
 		Values: buffer(make([]float64, len(image))), Numbers: buffer(make([]uint16, len(image))),
 	}
-	result := testenv.Must(m.find(band, func(shift [2]float64) ([]operand.Cell, error) {
+	result := testenv.Must(search{m.model, band, func(shift [2]float64) ([]operand.Cell, error) {
 		polar.Layout = grid.Layout(shift[0], shift[1])
 		kernels.SumCells(queue, polar, buffer(cells))
 		return cells, nil
-	}))(t)
+	}}.find())(t)
 	return result, offset.plus(result.Shift, 1).length()
 }
 
@@ -200,7 +200,7 @@ func TestAFlatImageIsRefused(t *testing.T) {
 }
 
 func TestSigmaMustBeWellBelowTheWidthOfARing(t *testing.T) {
-	if doubt := (solution{sigma: 0.8, ringPixels: 1}).doubt(); !strings.Contains(doubt, "noise alone") {
+	if doubt := (solution{sigma: 0.8, ringPixels: 1}).doubt(); !strings.Contains(doubt, "false centre") {
 		t.Errorf("the doubt is %q", doubt)
 	}
 }

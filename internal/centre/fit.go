@@ -1,7 +1,6 @@
 package centre
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -32,6 +31,7 @@ var fullModel = model{gains: true, solves: 3}
 type solution struct {
 	step                        vector
 	sigma, residual, ringPixels float64
+	failure                     string // why there is none
 }
 
 type cell struct {
@@ -49,11 +49,11 @@ type fit struct {
 	gain         [operand.Sectors]float64
 }
 
-func (m model) fit(sums []operand.Cell, ringWidth float64) (s solution, err error) {
+func (m model) fit(sums []operand.Cell, ringWidth float64) (s solution) {
 	f := fit{model: m}
 	if rings := f.admit(sums); rings < leastRings {
-		return s, fmt.Errorf("%d of the %d rings have enough usable pixels, and %d are needed; check the mask, and that the detector covers d_spacing",
-			rings, operand.Rings, leastRings)
+		return solution{failure: fmt.Sprintf("%d of the %d rings have enough usable pixels, and %d are needed; check the mask, and that the detector covers d_spacing",
+			rings, operand.Rings, leastRings)}
 	}
 	for sector := range f.gain {
 		f.gain[sector] = 1
@@ -63,13 +63,13 @@ func (m model) fit(sums []operand.Cell, ringWidth float64) (s solution, err erro
 		f.differentiate(ringWidth)
 		var variance float64
 		if s.step, variance = f.solve(); !(variance > 0 && variance+s.step.length() < math.Inf(1)) {
-			return s, errors.New("the image has no feature that fixes the centre; choose a d_spacing that holds a ring")
+			return solution{failure: "the image has no feature that fixes the centre; choose a d_spacing that holds a ring"}
 		}
 		s.residual = f.reweight(s.step)
 		s.sigma = s.residual * math.Sqrt(variance)
 	}
 	s.ringPixels = ringWidth / medianOf(f.cells, func(c *cell) float64 { return c.slope.length() })
-	return s, nil
+	return s
 }
 
 // admit keeps the cells and rings that have enough pixels, and counts those rings.

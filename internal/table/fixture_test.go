@@ -202,6 +202,10 @@ func frames(count, height, width int, nan float32) arrow.Record {
 }
 
 // scalars has every type of scalar, with its extremes and a null.
+func calibration() arrow.Record {
+	return newRecord(parsed("poni", arrow.BinaryTypes.String, `["Distance: 0.1\n"]`), parsed("reason", arrow.BinaryTypes.String, `[""]`))
+}
+
 func scalars() []column {
 	p := arrow.PrimitiveTypes
 	return []column{

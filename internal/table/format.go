@@ -75,7 +75,6 @@ var formats = []Format{
 	imageFormat("fits", ".fits", export.FITS),
 	imageFormat("tiff", ".tif", export.TIFF),
 	imageFormat("npy", ".npy", export.NPY),
-	{Name: "png", Extension: ".png", Folder: true, pace: rowPace, check: export.CheckPNG, newFolder: export.NewPNG},
 	{Name: "poni", Extension: ".poni", pace: rowPace, check: export.CheckPONI, newFile: export.NewPONI},
 }
 

@@ -23,6 +23,7 @@ func samples(nan float32) map[string][]arrow.Record {
 		"nexus":   {long, huge, newRecord(scalars()...)},
 		"csv":     {short, cakes(3, 4, 5, nan), newRecord(scalars()...)},
 		"xye":     {short},
+		"poni":    {calibration()},
 		"png":     {curves(3, 50, nan), frames(9, 20, 30, nan)},
 		"fits":    {frames(9, 20, 30, nan)},
 		"tiff":    {frames(9, 20, 30, nan)},
@@ -88,6 +89,8 @@ func TestEveryFailureSurfaces(t *testing.T) {
 		record := curves(12, 1000, gpuNaN)
 		if f.Folder {
 			record = curves(3, 20, gpuNaN)
+		} else if f.Name == "poni" {
+			record = calibration()
 		}
 		if f.Bands {
 			record = frames(3, 4, 5, gpuNaN)
@@ -208,7 +211,7 @@ func TestMemoryIsBounded(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	tile := curves(32, 1000, gpuNaN)
 	for _, f := range Formats() {
-		if f.Bands {
+		if f.Check(tile.Schema()) != nil {
 			continue
 		}
 		b.Run(f.Name, func(b *testing.B) {

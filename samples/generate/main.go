@@ -17,6 +17,7 @@ func generate(root string) error {
 	return errors.Join(
 		writePowder(filepath.Join(root, "powder")),
 		writeSAXS(filepath.Join(root, "saxs")),
+		writeDrift(filepath.Join(root, "drift")),
 		writeMap(filepath.Join(root, "map")),
 		writeSky(filepath.Join(root, "sky")),
 		writeSerial(filepath.Join(root, "serial")),
