@@ -106,5 +106,28 @@ func (r *Runner) Check(ctx context.Context, p *Pipeline, options Options) (*Fore
 	return r.runner.Check(ctx, p.work, options)
 }
 
+// Submission is a run whose due jobs are divided among Tasks, for other machines to take once Freeze has stored them in Dir.
+type Submission = batch.Submission
+
+// Divide shares the jobs that are due, or with force all, among at most this many tasks by their bytes. It writes nothing.
+func (r *Runner) Divide(ctx context.Context, p *Pipeline, force bool, tasks int) (*Submission, error) {
+	return r.runner.Divide(ctx, p.work, force, tasks)
+}
+
+// LoadTask loads a task, counted from 1, of the frozen submission in dir.
+func LoadTask(dir string, task int, registry Registry) (*Pipeline, error) {
+	work, err := batch.LoadTask(dir, task, registry)
+	if err != nil {
+		return nil, err
+	}
+	return &Pipeline{work}, nil
+}
+
+// Merge makes one run of a submission whose tasks have ended. A job that its task did not end has failed,
+// and lastWords may add to the reason.
+func (r *Runner) Merge(dir string, lastWords func(task int) string) (*Result, error) {
+	return r.runner.Merge(dir, lastWords)
+}
+
 // Close frees the devices.
 func (r *Runner) Close() error { return r.runner.Close() }

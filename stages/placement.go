@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -56,7 +57,7 @@ func newPlacement(v spec.Values) (p placement, err error) {
 		return p, err
 	}
 	if p.poni = v.File("poni"); v.Has("poni") {
-		if p.calibrated, err = geometry.ReadPONI(p.poni.Path); err != nil {
+		if p.calibrated, err = geometry.ReadPONICopy(p.poni.Path, cmp.Or(p.poni.Original, p.poni.Path)); err != nil {
 			return p, v.Errorf("poni", "%v", err)
 		}
 	}

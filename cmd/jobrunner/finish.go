@@ -21,6 +21,12 @@ type hook struct {
 	limit time.Duration
 }
 
+// environment hands the hook on to another process. Unlike a script, it leaves no trace of a secret in the output folder.
+func (h hook) environment() []string {
+	words, _ := json.Marshal(append([]string{}, h.words...)) // strings always can be
+	return []string{envPrefix + "_ON_FINISH=" + string(words), envPrefix + "_ON_FINISH_TIMEOUT=" + h.limit.String()}
+}
+
 // announce tells the hook of a run. If that fails it is logged, and the run's status stays that of its jobs.
 func (m *machine) announce(result *pipeline.Result) {
 	if len(m.onFinish.words) == 0 {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"jobrunner/samples"
@@ -40,7 +41,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			path := filepath.Join(args[0], pipelineFile)
-			return a.answer(nil, 0, func(p *page) { p.line("wrote %s and its data; next: jobrunner run %s", path, shellWord(path)) })
+			return a.answer(nil, 0, func(p *page) { p.line("wrote %s and its data; next: jobrunner run %s", path, shellescape.Quote(path)) })
 		},
 	}
 }

@@ -70,7 +70,8 @@ Exit status: 0 all is done or up to date; 1 a job failed or is incomplete;
 	root.PersistentFlags().StringVar(&a.profile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	root.PersistentFlags().Lookup("cpuprofile").Hidden = true
 	root.AddCommand(
-		a.runCommand(), a.checkCommand(), a.watchCommand(), a.rerunCommand(), a.reportCommand(), a.diffCommand(), a.inspectCommand(),
+		a.runCommand(), a.checkCommand(), a.watchCommand(), a.submitCommand(), a.taskCommand(), a.mergeCommand(),
+		a.rerunCommand(), a.reportCommand(), a.diffCommand(), a.inspectCommand(),
 		a.initCommand(), a.importCommand(), a.stagesCommand(), a.devicesCommand(), a.benchCommand(), a.versionCommand(),
 	)
 	return root

@@ -39,6 +39,7 @@ type machine struct {
 	logJSON  bool
 	onFinish hook
 	settle   time.Duration
+	cluster  cluster
 }
 
 // useThreads holds the process to the threads that it may use, and gives their number.
@@ -65,7 +66,9 @@ func (s setting) variable() string {
 	return envPrefix + "_" + strings.ToUpper(strings.ReplaceAll(s.key, ".", "_"))
 }
 
-func allSettings() []setting { return slices.Concat(commonSettings(), watchSettings()) }
+func allSettings() []setting {
+	return slices.Concat(commonSettings(), watchSettings(), clusterSettings())
+}
 
 func finishSettings() []setting {
 	return []setting{

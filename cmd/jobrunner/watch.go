@@ -4,12 +4,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/disk"
+	"jobrunner/internal/record"
+	"jobrunner/internal/report"
 	"jobrunner/pipeline"
 	"jobrunner/stages"
 )
@@ -81,6 +86,8 @@ func (p *page) arrivals(result *pipeline.Result, quiet bool) {
 // aftermath does what follows a watch's runs, aside, so that the next scan does not wait for it.
 type aftermath struct {
 	announcements chan *pipeline.Result
+	stale         chan string // the output folder, if its report is
+	ending        chan struct{}
 	group         sync.WaitGroup
 }
 
@@ -88,18 +95,51 @@ type aftermath struct {
 const maxUnannounced = 1000
 
 func startAftermath(m *machine) *aftermath {
-	a := &aftermath{announcements: make(chan *pipeline.Result, maxUnannounced)}
+	a := &aftermath{announcements: make(chan *pipeline.Result, maxUnannounced), stale: make(chan string, 1), ending: make(chan struct{})}
 	a.group.Go(func() {
 		for result := range a.announcements {
 			m.announce(result)
 		}
 	})
+	a.group.Go(func() { a.refresh(m.Log) })
 	return a
 }
 
-func (a *aftermath) add(result *pipeline.Result) { a.announcements <- result }
+func (a *aftermath) add(result *pipeline.Result) {
+	select {
+	case <-a.stale:
+	default:
+	}
+	a.stale <- result.Output
+	a.announcements <- result
+}
+
+// refresh keeps one report of all the output folder's jobs, and spends at most a tenth of the time on it.
+func (a *aftermath) refresh(log *zap.Logger) {
+	histories := map[string]*report.History{}
+	for output := range a.stale {
+		if histories[output] == nil {
+			histories[output] = report.NewHistory(output)
+		}
+		h := histories[output]
+		err := h.Update()
+		start := time.Now()
+		if err == nil {
+			err = h.Save(disk.OS{}, filepath.Join(output, record.ReportFile))
+		}
+		if err != nil {
+			log.Warn("the report was not refreshed", zap.Error(err))
+		}
+		select {
+		case <-time.After(9 * time.Since(start)):
+		case <-a.ending:
+		}
+	}
+}
 
 func (a *aftermath) wait() {
 	close(a.announcements)
+	close(a.stale)
+	close(a.ending)
 	a.group.Wait()
 }

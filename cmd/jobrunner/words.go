@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 )
@@ -47,17 +46,6 @@ func nearby(path string) string {
 		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 			return relative
 		}
-	}
-	return path
-}
-
-// shellWord quotes a path for a command that the user may paste.
-func shellWord(path string) string {
-	special := func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune("/._-", r)
-	}
-	if strings.ContainsFunc(path, special) {
-		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 	}
 	return path
 }

@@ -11,6 +11,8 @@ import (
 type File struct {
 	Path string // absolute
 	Name string // as the user wrote it
+	// Original is set if Path is a copy. Files that this one names are looked for from there.
+	Original string
 }
 
 // Input is the raw data of one job.

@@ -22,7 +22,10 @@ const (
 )
 
 // ReadPONI reads a calibration in any version of pyFAI's format, and the detector file that it names, if any.
-func ReadPONI(path string) (Geometry, error) {
+func ReadPONI(path string) (Geometry, error) { return ReadPONICopy(path, path) }
+
+// ReadPONICopy is ReadPONI for a copy, whose detector file is looked for from the original.
+func ReadPONICopy(path, original string) (Geometry, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Geometry{}, err
@@ -35,7 +38,7 @@ func ReadPONI(path string) (Geometry, error) {
 	if len(content) > maxPONIBytes {
 		return Geometry{}, fmt.Errorf("%s: too large to be a PONI file", path)
 	}
-	g, err := ParsePONI(content, filepath.Dir(path))
+	g, err := ParsePONI(content, filepath.Dir(original))
 	if err != nil {
 		return Geometry{}, fmt.Errorf("%s: %w", path, err)
 	}

@@ -43,6 +43,7 @@ type Run struct {
 	Output      string            `json:"output"`
 	Calibration map[string]string `json:"calibration,omitempty"` // from each file's path to the name of its stored copy
 	Shard       string            `json:"shard,omitempty"`
+	Watch       bool              `json:"watch,omitempty"` // it is one of the runs of a watch
 
 	Devices []device.Info `json:"devices,omitempty"` // none if no job needed one
 	WhyCPU  string        `json:"why_cpu,omitempty"`
@@ -65,6 +66,9 @@ type PhaseTime struct {
 	Bytes   int64   `json:"bytes"`
 }
 
+// Folder is the path of the run's record.
+func (r *Run) Folder() string { return filepath.Join(r.Output, Folder, r.Name) }
+
 // Rate is the steady rate in records a second, or 0 if nothing was read.
 func (r *Run) Rate() float64 {
 	if r.SteadySeconds == 0 {
@@ -85,13 +89,16 @@ func ReadRun(dir string) (run Run, err error) {
 }
 
 // List gives the folders of an output folder's runs, the oldest first.
-func List(output string) (dirs []string, err error) {
-	entries, err := os.ReadDir(filepath.Join(output, Folder))
+func List(output string) ([]string, error) { return ListIn(filepath.Join(output, Folder)) }
+
+// ListIn is List for any folder of records.
+func ListIn(folder string) (dirs []string, err error) {
+	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		dir := filepath.Join(output, Folder, entry.Name())
+		dir := filepath.Join(folder, entry.Name())
 		if _, err := os.Stat(filepath.Join(dir, RunFile)); err == nil {
 			dirs = append(dirs, dir)
 		}

@@ -41,6 +41,7 @@ type timings struct {
 	origin  time.Time
 	table   table.Writer // remembers its first failure
 	trace   *trace
+	raw     *rawTimings
 	pending *array.RecordBuilder // nil once closed
 	rows    int
 	folded  map[string][]Timing // by job
@@ -64,6 +65,7 @@ func (ts *timings) Time(t Timing) {
 		return
 	}
 	ts.total(t)
+	ts.raw.add(t)
 	ts.trace.add(t, ts.Timeline.add(t, t.Start.Sub(ts.origin)))
 	if ts.rows < maxTileRows {
 		ts.add(t)
@@ -77,6 +79,9 @@ func (ts *timings) EndJob(job string) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	ts.unfold(job)
+	if ts.pending != nil {
+		ts.raw.flush()
+	}
 }
 
 func (ts *timings) total(t Timing) {
@@ -132,5 +137,5 @@ func (ts *timings) closeTimings() error {
 	ts.flush()
 	ts.pending.Release()
 	ts.pending = nil
-	return cmp.Or(ts.table.Close(), ts.trace.close())
+	return cmp.Or(ts.table.Close(), ts.trace.close(), ts.raw.close())
 }

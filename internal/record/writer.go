@@ -28,7 +28,7 @@ type Writer struct {
 
 // Start makes the run's folder in run.Output, with run.json in it.
 func Start(fs disk.FS, run *Run) (_ *Writer, err error) {
-	w := &Writer{fs: fs, Dir: filepath.Join(run.Output, Folder, run.Name)}
+	w := &Writer{fs: fs, Dir: run.Folder()}
 	if err := fs.MkdirAll(w.Dir); err != nil {
 		return nil, err
 	}

@@ -42,12 +42,18 @@ func New(dir string, run record.Run, jobs []record.Job, index Index) *Page {
 
 // Load reads runs of one output folder as one page, in which each job is as the last run that had it left it.
 // The output folder itself stands for its latest run or, if that was a shard, for the latest run of every shard.
+// After a watch, it stands for its History.
 func Load(folders ...string) (*Page, error) {
 	p, rows := &Page{}, map[string]int{}
 	for _, folder := range folders {
 		dirs, err := runsOf(folder)
 		if err != nil {
 			return nil, err
+		}
+		if output, ok := watched(folder, dirs); ok && len(folders) == 1 {
+			h := NewHistory(output)
+			err := h.Update()
+			return h.Page, err
 		}
 		for _, dir := range dirs {
 			if err := p.add(dir, rows); err != nil {
@@ -59,6 +65,14 @@ func Load(folders ...string) (*Page, error) {
 		return nil, errors.New("a report needs a run")
 	}
 	return p, nil
+}
+
+// watched reports whether folder is an output folder whose latest run, the last of dirs, was a watch's.
+func watched(folder string, dirs []string) (output string, ok bool) {
+	last := dirs[len(dirs)-1]
+	run, err := record.ReadRun(last)
+	_, notARun := record.ReadRun(folder)
+	return filepath.Dir(filepath.Dir(last)), err == nil && run.Watch && notARun != nil
 }
 
 func runsOf(folder string) ([]string, error) {

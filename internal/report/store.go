@@ -37,8 +37,8 @@ type header [sketch.Levels]struct{ Size, Checksum uint32 }
 
 // Store keeps the plots of a run's jobs. It is safe for concurrent use.
 type Store struct {
-	fs  disk.FS
-	dir string
+	fs       disk.FS
+	run, dir string
 
 	mu      sync.Mutex
 	file    disk.File
@@ -47,7 +47,9 @@ type Store struct {
 }
 
 // NewStore is the store in a run's folder. It writes nothing yet.
-func NewStore(fs disk.FS, dir string) *Store { return &Store{fs: fs, dir: dir} }
+func NewStore(fs disk.FS, run *record.Run) *Store {
+	return &Store{fs: fs, run: run.Name, dir: run.Folder()}
+}
 
 // Keep stores what a tee has gathered. After one failure to write, it keeps nothing and says nothing.
 func (s *Store) Keep(t *Tee) (Place, error) {
@@ -81,7 +83,7 @@ func (s *Store) append(entry []byte) (_ Place, err error) {
 	if s.stopped = err != nil; s.stopped {
 		return Place{}, err
 	}
-	place := Place{filepath.Base(s.dir), s.size}
+	place := Place{s.run, s.size}
 	s.size += int64(len(entry))
 	return place, nil
 }

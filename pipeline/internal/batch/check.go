@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"jobrunner/internal/device"
@@ -61,11 +60,7 @@ func (r *Runner) Check(ctx context.Context, work *Work, options Options) (*Forec
 	if failure != nil {
 		return nil, failure
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
-		if s.tables[name].replace {
-			forecast.Replaces = append(forecast.Replaces, name)
-		}
-	}
+	forecast.Replaces = s.replaced()
 	if slices.ContainsFunc(forecast.Jobs, func(j JobForecast) bool { return !j.Status.Finished() }) {
 		forecast.ExitStatus = 1
 	}

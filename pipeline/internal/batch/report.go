@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"jobrunner/internal/disk"
 	"jobrunner/internal/record"
 	"jobrunner/internal/report"
 	"jobrunner/pipeline/internal/outdir"
@@ -27,8 +28,7 @@ func (a *attempt) keepPlots(store *report.Store) []report.Place {
 }
 
 // report writes the page of a run that has ended. The states are those of each job's tables in turn.
-func (n *run) report(result *Result, states []*outdir.State) (err error) {
-	defer survive(&err)
+func (n *run) report(result *Result, states []*outdir.State) error {
 	index := report.Index{Timeline: n.record.Timeline}
 	for job := range n.verdicts {
 		for _, f := range n.verdicts[job].findings {
@@ -36,14 +36,19 @@ func (n *run) report(result *Result, states []*outdir.State) (err error) {
 			states = states[1:]
 		}
 	}
-	page := report.New(result.Dir, result.Run, result.Jobs, index)
-	if result.Counts[record.Done] == 0 {
+	return result.writeReport(n.runner.FS, n.plots, index)
+}
+
+func (r *Result) writeReport(fs disk.FS, plots *report.Store, index report.Index) (err error) {
+	defer survive(&err)
+	page := report.New(r.Dir, r.Run, r.Jobs, index)
+	if r.Counts[record.Done] == 0 {
 		page.Plotted = func(string) bool { return false } // a night with nothing to do stays quick
 	}
-	path := filepath.Join(result.Dir, record.ReportFile)
-	stored := n.plots.Close(index)
-	if err = page.Save(n.runner.FS, path); err == nil {
-		result.Report = path
+	path := filepath.Join(r.Dir, record.ReportFile)
+	stored := plots.Close(index)
+	if err = page.Save(fs, path); err == nil {
+		r.Report = path
 	}
 	return cmp.Or(err, stored)
 }

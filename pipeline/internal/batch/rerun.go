@@ -53,7 +53,7 @@ func Recall(path string, registry spec.Registry, options RerunOptions) (*Work, e
 	if err != nil {
 		return nil, err
 	}
-	r := recall{w, options, a, registry, map[[2]string]*product{}, map[string]*job{}, map[string]bool{}}
+	r := newRecall(w, options, a, registry)
 	for _, state := range a.states {
 		if err := r.add(state); err != nil {
 			return nil, err
@@ -61,6 +61,10 @@ func Recall(path string, registry spec.Registry, options RerunOptions) (*Work, e
 	}
 	slices.SortStableFunc(w.jobs, func(a, b *job) int { return natural.Compare(a.name, b.name) })
 	return w, nil
+}
+
+func newRecall(w *Work, options RerunOptions, a *archive, registry spec.Registry) *recall {
+	return &recall{w, options, a, registry, map[[2]string]*product{}, map[string]*job{}, map[string]bool{}}
 }
 
 func (r *recall) add(state *outdir.State) (err error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -49,7 +50,12 @@ type run struct {
 // Run runs the jobs that are due. An error means that nothing was run.
 func (r *Runner) Run(ctx context.Context, work *Work, options Options) (*Result, error) {
 	result := &Result{Run: r.describe(work, options)}
-	s, err := r.survey(ctx, work, options, result.Name)
+	owner := result.Name // of what is displaced
+	if t := work.task; t != nil {
+		owner, options.Force = t.run, t.force
+		result.Name, result.Shard = path.Join(t.run, tasksFolder, result.Name), t.shard
+	}
+	s, err := r.survey(ctx, work, options, owner)
 	if err != nil {
 		return nil, err
 	}
@@ -59,13 +65,17 @@ func (r *Runner) Run(ctx context.Context, work *Work, options Options) (*Result,
 // execute records a run of what the survey found due.
 func (r *Runner) execute(ctx context.Context, s *survey, result *Result) (*Result, error) {
 	result.Calibration = s.calibration.names(s.verdicts)
-	writer, err := record.Start(r.FS, &result.Run)
+	start := record.Start
+	if s.task != nil {
+		start = record.StartPart
+	}
+	writer, err := start(r.FS, &result.Run)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the output folder: %w", err)
 	}
 	result.Dir = writer.Dir
 	n := &run{survey: s, runner: r, record: writer, log: writer.Tee(r.machine.Log), ledger: newLedger(s)}
-	n.kept, n.ready, n.plots = result.Calibration, make(chan struct{}), report.NewStore(r.FS, writer.Dir)
+	n.kept, n.ready, n.plots = result.Calibration, make(chan struct{}), report.NewStore(r.FS, &result.Run)
 	for _, warning := range s.Warnings {
 		n.log.Warn(warning)
 	}
@@ -180,14 +190,16 @@ func (n *run) finish(ctx context.Context, result *Result, refusal, trouble error
 		result.SteadySeconds = time.Since(n.ledger.firstRead).Seconds()
 	}
 	saved := make(chan error)
-	go func() { saved <- n.folder.SaveRun(states) }()
+	go func() { saved <- n.folder.SaveRun(result.Dir, states) }()
 	trouble = cmp.Or(trouble, n.record.Close(&result.Run, result.Jobs), <-saved)
 	result.End = time.Now()
 	result.conclude(ctx, refusal, trouble)
 	if err := n.record.Finish(&result.Run); err != nil {
 		result.conclude(ctx, refusal, cmp.Or(trouble, err))
 	}
-	if err := n.report(result, states); err != nil {
+	if n.task != nil { // the merge makes the page
+		_ = n.plots.Close(report.Index{}) // which does without the plots that are not there
+	} else if err := n.report(result, states); err != nil {
 		n.log.Warn("the run has no report", zap.Error(err))
 	}
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +111,8 @@ func (s *survey) guard(t *target) error {
 	var why string
 	remedy := "give another folder with --output, or --force to move the old results to _old"
 	switch {
+	case s.task != nil:
+		why, remedy = "that was after this run was submitted", "submit again"
 	case s.Shard != "":
 		why, remedy = "a shard never moves results", "give another folder with --output, or run once without --shard"
 	case s.Force:
@@ -122,6 +125,11 @@ func (s *survey) guard(t *target) error {
 		return nil
 	}
 	return fmt.Errorf("%s/%s was made with another recipe (%s), and %s; %s", s.Output, t.Name, t.changes(), why, remedy)
+}
+
+// replaced lists the tables that would move to _old.
+func (s *survey) replaced() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.tables)), func(name string) bool { return !s.tables[name].replace })
 }
 
 func (t *target) changes() string {

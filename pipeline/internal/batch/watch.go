@@ -143,6 +143,7 @@ func (w *Watcher) gather(ctx context.Context) (ready []*watched, err error) {
 func (w *Watcher) run(ctx context.Context, ready []*watched) error {
 	slices.SortFunc(ready, func(a, b *watched) int { return cmp.Compare(a.place, b.place) })
 	result := &Result{Run: w.runner.describe(w.work, w.options())}
+	result.Watch = true
 	s, err := w.survey(ctx, ready, result.Name)
 	if err != nil {
 		return err

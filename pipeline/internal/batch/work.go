@@ -26,6 +26,7 @@ type Work struct {
 	usesSet     bool
 	jobs        []*job
 	calibration calibration
+	task        *task // nil unless the jobs are part of a submitted run
 }
 
 type job struct {

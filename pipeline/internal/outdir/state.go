@@ -115,9 +115,9 @@ func (f *Folder) writeStates(path string, states []*State) error {
 // runStates is the file in a run's folder from which the run can be repeated.
 const runStates = "jobs.state"
 
-// SaveRun keeps the states of all the run's jobs, finished or not, in its record.
-func (f *Folder) SaveRun(states []*State) error {
-	return f.writeStates(filepath.Join(f.path, record.Folder, f.run, runStates), states)
+// SaveRun keeps the states of all the run's jobs, finished or not, in the folder of its record.
+func (f *Folder) SaveRun(dir string, states []*State) error {
+	return f.writeStates(filepath.Join(dir, runStates), states)
 }
 
 // ReadRun reads what SaveRun kept in a run's folder.
