@@ -27,6 +27,7 @@ func Registry() spec.Registry {
 		histogramSpec,
 		curveSpec,
 		asFrameSpec,
+		splatSpec,
 		quantilesSpec,
 		thresholdSpec,
 		equalizeSpec,

@@ -86,7 +86,7 @@ type Work interface {
 	device.Queue
 	// Then calls check once the tile's queued work is done, before its results leave the slot. An error fails the job.
 	Then(check func() error)
-	// Await waits for the work queued so far, so that a Finisher can decide from a download what to queue next.
+	// Await waits for the work queued so far, so that a step can decide from a download what to queue next.
 	Await() error
 	// Account is the job's in the first pass that runs the step, and one that is thrown away in later passes.
 	Account() *Account
