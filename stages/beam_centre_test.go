@@ -39,7 +39,8 @@ func (l *lab) water(start geometry.Geometry, frames int, peak float64) {
 	q, efficiency := window.Radial(), window.Correction(true, new(0.99))
 	l.scan("scan", testscan.Scan{Height: side, Width: side, Frames: frames, Pixels: func(frame int, pixels []float64) {
 		for i := range pixels {
-			pixels[i] = counts(random, efficiency[i]*(10+peak*math.Exp(-math.Pow((q[i]-1.95)/0.25, 2)/2)))
+			z := (q[i] - 1.95) / 0.25
+			pixels[i] = counts(random, efficiency[i]*(10+peak*math.Exp(-z*z/2)))
 			if frame == 0 && i%side < side/10 {
 				pixels[i] = math.Inf(1)
 			}

@@ -40,7 +40,8 @@ func (s scene) means() []float64 {
 	profile := make([]float64, 16*2*width) // by sixteenths of a pixel
 	for i := range profile {
 		q := 4 * math.Pi * math.Sin(math.Atan((float64(i)+0.5)/16/length)/2)
-		profile[i] = s.counts * (0.2 + 0.15*math.Exp(-q) + 0.75*math.Exp(-math.Pow((q-1.95)/0.3, 2)/2) + 0.3*math.Exp(-math.Pow((q-2.9)/0.4, 2)/2))
+		first, second := (q-1.95)/0.3, (q-2.9)/0.4
+		profile[i] = s.counts * (0.2 + 0.15*math.Exp(-q) + 0.75*math.Exp(-first*first/2) + 0.3*math.Exp(-second*second/2))
 	}
 	means := make([]float64, height*width)
 	for i := range means {

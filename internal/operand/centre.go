@@ -9,8 +9,11 @@ const (
 	Cells   = Rings * Sectors
 )
 
-// CellBytes is the size of a Cell, and BoxBytes that of its bounds.
-const CellBytes, BoxBytes = 40, 16
+// The sizes of a Cell and of its bounds.
+const (
+	CellBytes = 40
+	BoxBytes  = 16
+)
 
 // Cell is the sums over a cell's pixels. Slope is the mean, before clipping, of how the scattering angle
 // changes as the centre moves by a column and by a row.
