@@ -7,33 +7,34 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/expr"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 const (
 	blockEvents = 4 * blockThreads
 	tallyEvents = 32 * blockThreads
-	// vectorEvents is how many events the CPU takes through each instruction. Its stack then fits the first cache.
-	vectorEvents = 512
 )
 
-// machine is the state of up to vectorEvents events while byte code runs.
+// machine is the state of up to vector.Events events while byte code runs.
 type machine struct {
-	stack [expr.StackDepth][vectorEvents]float64
-	place [vectorEvents]int32 // the bin so far, or the negative of a reason
+	stack [expr.StackDepth][vector.Events]float64
+	place [vector.Events]int32 // the bin so far, or the negative of a reason
 }
 
 // sweep runs the code for one vector of events after another, and calls take with the results in m.
 func (m *machine) sweep(q device.Queue, e *operand.Events, take func(first int64, place []int32)) {
 	code, tables, fast := device.Elements[expr.Instruction](e.Code), float64s(e.Tables), mayVectorize(q)
-	for first := int64(0); first < e.N; first += vectorEvents {
-		n, height := min(vectorEvents, e.N-first), 0
+	for first := int64(0); first < e.N; first += vector.Events {
+		n, height := min(vector.Events, e.N-first), 0
 		place := m.place[:n]
 		clear(place)
 		for i := range code {
-			v := vectorStep{Instruction: &code[i], tables: tables[code[i].At*min(code[i].Count, 1):], place: place}
+			v := vectorStep{vector.Step{Instruction: &code[i], Place: place}, e.First + first}
 			height = v.bind(m, height)
-			if v.first = e.First + first; v.Op == expr.Load {
-				v.stored = e.Columns[v.At].Bytes()[first*int64(dtype.Type(v.Mode).Size()):]
+			if v.Op == expr.Load {
+				v.Stored = e.Columns[v.At].Bytes()[first*int64(dtype.Type(v.Mode).Size()):]
+			} else {
+				v.Tables = tables[v.At:]
 			}
 			if !fast || !v.faster() {
 				v.twin()
@@ -46,33 +47,28 @@ func (m *machine) sweep(q device.Queue, e *operand.Events, take func(first int64
 	}
 }
 
-// vectorStep is an instruction with its operands. It writes to out, which may be x or y.
 type vectorStep struct {
-	*expr.Instruction
-	out, x, y []float64 // y is nil if the second operand is immediate
-	place     []int32
-	tables    []float64 // from the instruction's own on
-	stored    []byte
-	first     int64
+	vector.Step
+	first int64 // the number of the first event
 }
 
 // bind finds the operands on a stack of this height, and gives its height afterwards.
 func (v *vectorStep) bind(m *machine, height int) int {
-	level := func(i int) []float64 { return m.stack[i][:len(v.place)] }
+	level := func(i int) []float64 { return m.stack[i][:len(v.Place)] }
 	switch {
 	case v.Op < expr.Abs:
-		v.out = level(height)
+		v.Out = level(height)
 		return height + 1
 	case v.Op >= expr.Require:
-		v.x = level(height - 1)
+		v.X = level(height - 1)
 		return height - 1
 	case v.Op < expr.Add || v.Mode == expr.Immediate:
-		v.out, v.x = level(height-1), level(height-1)
+		v.Out, v.X = level(height-1), level(height-1)
 		return height
 	}
-	v.out, v.x, v.y = level(height-2), level(height-2), level(height-1)
+	v.Out, v.X, v.Y = level(height-2), level(height-2), level(height-1)
 	if v.Mode == expr.Reversed {
-		v.x, v.y = v.y, v.x
+		v.X, v.Y = v.Y, v.X
 	}
 	return height - 1
 }
@@ -82,14 +78,14 @@ func (v *vectorStep) twin() {
 	case v.Op == expr.Load:
 		v.load()
 	case v.Op >= expr.Require:
-		for i, x := range v.x {
-			if v.place[i] >= 0 {
-				v.place[i] = v.judge(v.place[i], x)
+		for i, x := range v.X {
+			if v.Place[i] >= 0 {
+				v.Place[i] = v.judge(v.Place[i], x)
 			}
 		}
 	default:
-		for i := range v.out {
-			v.out[i] = v.value(i)
+		for i := range v.Out {
+			v.Out[i] = v.value(i)
 		}
 	}
 }
@@ -101,21 +97,21 @@ func (v *vectorStep) value(i int) float64 {
 	case v.Op == expr.Number:
 		return float64(v.first + int64(i))
 	case v.Op < expr.Add:
-		return expr.ApplyUnary(v.Op, v.x[i], v.tables[:v.Count], v.Value)
-	case v.y == nil:
-		return expr.ApplyBinary(v.Op, v.x[i], v.Value)
+		return expr.ApplyUnary(v.Op, v.X[i], v.Tables[:v.Count], v.Value)
+	case v.Y == nil:
+		return expr.ApplyBinary(v.Op, v.X[i], v.Value)
 	}
-	return expr.ApplyBinary(v.Op, v.x[i], v.y[i])
+	return expr.ApplyBinary(v.Op, v.X[i], v.Y[i])
 }
 
 func (v *vectorStep) load() {
 	switch stored := dtype.Type(v.Mode); stored {
 	case dtype.Int64:
-		loadWide[int64](v.out, v.stored, v.Value)
+		loadWide[int64](v.Out, v.Stored, v.Value)
 	case dtype.Uint64:
-		loadWide[uint64](v.out, v.stored, v.Value)
+		loadWide[uint64](v.Out, v.Stored, v.Value)
 	default:
-		dtype.Convert(v.out, v.stored, stored)
+		dtype.Convert(v.Out, v.Stored, stored)
 	}
 }
 
@@ -133,7 +129,7 @@ func (v *vectorStep) judge(place int32, x float64) int32 {
 		}
 		return -v.Mode
 	}
-	rank := int32(expr.RankOf(v.tables[:v.Count], x))
+	rank := int32(expr.RankOf(v.Tables[:v.Count], x))
 	switch {
 	case math.IsNaN(x):
 		return -v.Mode - expr.Missing
@@ -146,12 +142,11 @@ func (v *vectorStep) judge(place int32, x float64) int32 {
 }
 
 func storeVerdicts(verdicts []byte, place []int32, fast bool) {
-	done := 0
-	if fast {
-		done = packVerdicts(verdicts, place)
+	if fast && vector.Verdicts(verdicts, place) {
+		return
 	}
-	for i := done; i < len(place); i++ {
-		verdicts[i] = byte(max(-place[i], 0))
+	for i, bin := range place {
+		verdicts[i] = byte(max(-bin, 0))
 	}
 }
 
@@ -190,9 +185,9 @@ func TallyVerdicts(q device.Queue, verdicts, later device.Buffer, n int64, count
 		return
 	}
 	var tallies [4][expr.MaxReasons + 1]int64 // several, so that equal verdicts in a row need not wait for each other
-	var none [vectorEvents]byte
-	for first := int64(0); first < n; first += vectorEvents {
-		run := verdicts.Bytes()[first:min(first+vectorEvents, n)]
+	var none [vector.Events]byte
+	for first := int64(0); first < n; first += vector.Events {
+		run := verdicts.Bytes()[first:min(first+vector.Events, n)]
 		switch {
 		case string(run) == string(none[:len(run)]):
 		case later.Size == 0:

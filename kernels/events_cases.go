@@ -8,10 +8,11 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/expr"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 // trialEvents ends within a vector of the CPU and within a block of a GPU.
-const trialEvents = blockEvents + vectorEvents + 77
+const trialEvents = blockEvents + vector.Events + 77
 
 func (t *trial) events(p *expr.Program, columns ...device.Buffer) operand.Events {
 	t.must(p.Err)
@@ -45,6 +46,7 @@ func (t *trial) awkwardColumn() device.Buffer {
 
 // aroundEdges has values on the edges, one step from them, and far outside.
 func (t *trial) aroundEdges(axis *expr.Axis) device.Buffer {
+	made := 0
 	return input(t, randomValues(trialEvents, func() float64 {
 		bin := t.Int64N(axis.Bins())
 		lo, hi := axis.Edges[bin], axis.Edges[bin+1]
@@ -53,7 +55,11 @@ func (t *trial) aroundEdges(axis *expr.Axis) device.Buffer {
 			edge, math.Nextafter(edge, math.Inf(-1)), math.Nextafter(edge, math.Inf(1)), lo + float64((hi-lo)*t.Float64()),
 			[...]float64{top, math.Nextafter(top, 0), math.Nextafter(axis.Edges[0], -1e300), 1e19, math.Inf(-1), math.NaN()}[t.IntN(6)],
 		}
-		return choices[t.IntN(len(choices))]
+		choice := choices[t.IntN(len(choices))]
+		if made++; made < vector.Events*3/2 && !(choice >= axis.Edges[0] && choice < top) {
+			return lo // vector code has a way of its own while all values are inside
+		}
+		return choice
 	}))
 }
 

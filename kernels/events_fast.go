@@ -12,17 +12,17 @@ const fewEdges = 8
 // faster does what twin does, if there is a faster way for the instruction.
 func (v *vectorStep) faster() bool {
 	switch {
-	case v.vectorized():
+	case v.Run():
 	case v.Op == expr.Number:
-		for i := range v.out {
-			v.out[i] = float64(v.first + int64(i))
+		for i := range v.Out {
+			v.Out[i] = float64(v.first + int64(i))
 		}
 	case v.Op == expr.Lookup:
-		lookUp(v.out, v.tables[:v.Count], v.Value)
+		lookUp(v.Out, v.Tables[:v.Count], v.Value)
 	case v.Op == expr.Rank && v.Count <= fewEdges:
-		rankAmongFew(v.out, v.tables[:v.Count])
+		rankAmongFew(v.Out, v.Tables[:v.Count])
 	case v.Op == expr.Rank:
-		rankInRuns(v.out, v.tables[:v.Count])
+		rankInRuns(v.Out, v.Tables[:v.Count])
 	case v.Op == expr.Bin:
 		v.locate()
 	default:
@@ -82,13 +82,13 @@ func rankInRuns(values, sorted []float64) {
 
 // locate guesses each bin, and leaves the search to the twin only if the edges disagree.
 func (v *vectorStep) locate() {
-	edges, bins, place := v.tables[:v.Count], v.Count-1, v.place[:len(v.x)]
+	edges, bins, place := v.Tables[:v.Count], v.Count-1, v.Place[:len(v.X)]
 	lo, hi, perWidth, linear := edges[0], edges[bins], 1/v.Value, v.Value != 0
 	var guide expr.Guide
 	if !linear {
-		guide = expr.GuideOf(v.tables, len(edges))
+		guide = expr.GuideOf(v.Tables, len(edges))
 	}
-	for i, x := range v.x {
+	for i, x := range v.X {
 		switch {
 		case place[i] < 0:
 			continue

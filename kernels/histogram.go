@@ -6,6 +6,7 @@ import (
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 const (
@@ -88,11 +89,12 @@ func claimStripe(h *operand.Histogram) (stripe, bool) {
 
 // count keeps to 16 bits, so that more bins stay in the cache, and carries into the shared counts.
 func (s *stripe) count(place []int32, shared []int64) {
-	counts := s.counts
+	if vector.CountBins(s.counts, shared, place) {
+		return
+	}
 	for _, bin := range place {
-		i := bin&^(bin>>31) + 1 + bin>>31
-		count := counts[i] + 1
-		if counts[i] = count; count == 0 && i > 0 {
+		i := max(bin, -1) + 1
+		if s.counts[i]++; s.counts[i] == 0 && i > 0 {
 			atomic.AddInt64(&shared[i-1], 1<<16)
 		}
 	}

@@ -19,6 +19,9 @@ type Axis struct {
 	table []float64 // the edges and then, unless width is set, a guide
 }
 
+// maxEdge keeps sums of edges finite.
+const maxEdge = 1e300
+
 // Bins is the number of bins.
 func (a *Axis) Bins() int64 { return int64(len(a.Edges) - 1) }
 
@@ -30,7 +33,7 @@ func LinearAxis(lo, hi float64, bins int) (*Axis, error) {
 	}
 	edges[bins] = hi
 	// A quotient is within one bin of the truth only if rounding moves an edge by far less than a bin.
-	if width > 0x1p-48*max(-lo, hi) && width > 1e-300 && width < math.MaxFloat64 {
+	if width > 0x1p-48*max(-lo, hi) && width > 1/maxEdge && max(-lo, hi) <= maxEdge {
 		return &Axis{Edges: edges, width: width, table: edges}, nil
 	}
 	return GivenAxis(edges)
@@ -58,8 +61,8 @@ func tidy(edge float64) float64 {
 // GivenAxis takes two or more edges.
 func GivenAxis(edges []float64) (*Axis, error) {
 	for i := range len(edges) - 1 {
-		if width := edges[i+1] - edges[i]; !(width > 0 && width <= math.MaxFloat64) {
-			return nil, errors.New("each edge must be finite and above the one before; widen the range, or use fewer bins")
+		if !(edges[i] < edges[i+1] && max(-edges[i], edges[i+1]) <= maxEdge) {
+			return nil, errors.New("each edge must be within ±1e300 and above the one before; change the range, or use fewer bins")
 		}
 	}
 	table := slices.Concat(edges, guideTo(edges))
@@ -68,41 +71,41 @@ func GivenAxis(edges []float64) (*Axis, error) {
 
 // Guide leads from the bits of a value, which grow as its logarithm does, to its bin or one not far before it.
 type Guide struct {
-	lo, offset float64
-	first      uint64
-	shift      uint
-	cells      []float64
+	Lo, Offset float64
+	Shift      uint
+	Fine       bool // no bin is more than one after its cell's
+	Cells      []float64
 }
 
-const maxGuideBits = 20
+const maxGuideBits = 22
 
 // GuideOf reads the guide that follows these many edges in a program's tables.
 func GuideOf(tables []float64, edges int) Guide {
-	offset := tables[edges]
-	return Guide{lo: tables[0], offset: offset, first: math.Float64bits(offset), shift: uint(tables[edges+1]), cells: tables[edges+2:]}
+	return Guide{tables[0], tables[edges], uint(tables[edges+1]), tables[edges+2] != 0, tables[edges+3:]}
 }
 
 func (g *Guide) cell(x float64) uint64 {
-	return (math.Float64bits(x-g.lo+g.offset) - g.first) >> (g.shift & 63)
+	return (math.Float64bits(x-g.Lo+g.Offset) - math.Float64bits(g.Offset)) >> (g.Shift & 63)
 }
 
 // Start is at most the bin of x, which must lie within the edges.
-func (g *Guide) Start(x float64) int { return int(g.cells[g.cell(x)]) }
+func (g *Guide) Start(x float64) int { return int(g.Cells[g.cell(x)]) }
 
 func guideTo(edges []float64) []float64 {
 	lo, hi := edges[0], edges[len(edges)-1]
-	g := Guide{lo: lo, offset: lo}
+	g := Guide{Lo: lo, Offset: lo}
 	if lo <= 0 {
-		g.offset = hi - lo // all values then have one exponent, so that cells are equally wide
+		g.Offset = hi - lo // all values then have one exponent, so that cells are equally wide
 	}
-	g.first = math.Float64bits(g.offset)
-	g.shift = uint(max(0, bits.Len64(g.cell(hi))-min(bits.Len(uint(len(edges)))+2, maxGuideBits)))
-	guide, bin := []float64{g.offset, float64(g.shift)}, 0
+	g.Shift = uint(max(0, bits.Len64(g.cell(hi))-min(bits.Len(uint(len(edges)))+2, maxGuideBits)))
+	guide, bin := []float64{g.Offset, float64(g.Shift), 1}, 0
 	for cell := range g.cell(hi) + 1 {
 		for g.cell(edges[bin+1]) < cell {
 			bin++
 		}
-		guide = append(guide, float64(bin))
+		if guide = append(guide, float64(bin)); bin+2 < len(edges)-1 && g.cell(edges[bin+2]) == cell {
+			guide[2] = 0
+		}
 	}
 	return guide
 }

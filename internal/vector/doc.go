@@ -1,4 +1,4 @@
-// Package vector is the CPU's fast code for the kernels that read pixels. It gives exactly the bits of their twins
+// Package vector is the CPU's fast code for the kernels that read pixels or events. It gives exactly the bits of their twins
 // in package kernels, which define them.
 //
 // It needs AVX2 and FMA. Each function reports what it has done, and leaves the rest to the twin:

@@ -17,3 +17,12 @@ func TallyWhole(_ *operand.Frames, _, _, _ int64) (t Tally, done int64) { return
 func Skip(_ *operand.Frames, _, _, _ int64, _ operand.Range) (pixels int64, done bool) {
 	return 0, false
 }
+
+// Run does nothing here.
+func (*Step) Run() bool { return false }
+
+// Verdicts does nothing here.
+func Verdicts([]byte, []int32) bool { return false }
+
+// CountBins does nothing here.
+func CountBins([]uint16, []int64, []int32) bool { return false }
