@@ -20,7 +20,7 @@ import (
 // labelFields presents the labels that are numbers as fields, given the record that an event belongs to.
 func labelFields(labels []flow.Label, record *expr.Expr, records int64) (fields []events.Field) {
 	for _, l := range labels {
-		if l.Text == nil {
+		if l.Text == nil && l.Groups == 0 {
 			value := record.Computed(records, func(record int64) float64 { return labelNumber(l, record) })
 			fields = append(fields, events.Field{Name: l.Name, Unit: l.Unit, Value: value})
 		}

@@ -43,6 +43,9 @@ func binsOf(axes []events.Axis) int64 {
 // regroup describes records that each hold the bins of all but the leading axes.
 func (g *grid) regroup(job *flow.Job, kind flow.Kind, leading int, columns ...flow.Column) (*flow.Desc, error) {
 	labels, err := g.labels(job, leading, g.stream.File != nil)
+	if group, groups := g.index(leading, func(axis int) bool { return !g.stream.Timed(g.axes[axis].Value) }); groups > 1 && g.stream.File != nil {
+		labels = append(labels, flow.Label{Int: group, Groups: groups})
+	}
 	number := flow.Label{Name: "frame", Int: func(record int64) int64 { return record }}
 	return &flow.Desc{Kind: kind, Records: binsOf(g.axes[:leading]), Columns: columns, Labels: append([]flow.Label{number}, labels...), Origin: noOrigin}, err
 }
@@ -85,19 +88,22 @@ func (g *grid) binOn(axis, leading int) func(record int64) int64 {
 	return func(record int64) int64 { return int64(uint32(record) / stride % bins) }
 }
 
-// summer makes labels of values by cell of time. A record has the sum over those of its own axes that are of time.
-func (g *grid) summer(timed []bool, leading int) func(cells []float64) func(record int64) float64 {
-	cell, spanned := func(int64) int64 { return 0 }, int64(1)
-	for i, axis := range g.axes {
-		switch {
-		case timed[i] && i < leading:
-			outer, bin := cell, g.binOn(i, leading)
-			cell = func(record int64) int64 { return outer(record)*axis.Bins() + bin(record) }
-		case timed[i]:
-			spanned *= axis.Bins()
+// index numbers the combinations of bins on some of the leading axes, and leads from a record to its own.
+func (g *grid) index(leading int, chosen func(axis int) bool) (of func(record int64) int64, count int64) {
+	of, count = func(int64) int64 { return 0 }, 1
+	for i, axis := range g.axes[:leading] {
+		if outer, bin := of, g.binOn(i, leading); chosen(i) {
+			of, count = func(record int64) int64 { return outer(record)*axis.Bins() + bin(record) }, count*axis.Bins()
 		}
 	}
+	return of, count
+}
+
+// summer makes labels of values by cell of time. A record has the sum over those of its own axes that are of time.
+func (g *grid) summer(timed []bool, leading int) func(cells []float64) func(record int64) float64 {
+	cell, count := g.index(leading, func(axis int) bool { return timed[axis] })
 	return func(cells []float64) func(int64) float64 {
+		spanned := int64(len(cells)) / count
 		return func(record int64) (sum float64) {
 			for _, value := range cells[cell(record)*spanned:][:spanned] {
 				sum += value

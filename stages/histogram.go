@@ -157,7 +157,8 @@ func (h *histogram) program(g *grid, out *flow.Desc) (*expr.Program, error) {
 	p.Leave(weight.Value)
 	p.Leave(variance.Value)
 	out.Columns = append(out.Columns,
-		flow.Column{Name: "sum", Unit: weight.Unit, Type: dtype.Float64}, flow.Column{Name: "variance", Unit: variance.Unit, Type: dtype.Float64})
+		flow.Column{Name: "sum", Unit: weight.Unit, Type: dtype.Float64, Power: 1},
+		flow.Column{Name: "variance", Unit: variance.Unit, Type: dtype.Float64, Power: 2})
 	g.weighted = true
 	return p, nil
 }

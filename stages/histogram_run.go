@@ -92,7 +92,7 @@ func countPixels(frames *flow.Desc) func(flow.Memory, flow.Shape, *byteCode, *fl
 				})
 			}
 			for frame := range in[0].N {
-				one := load(oneFrame(in[0], frame))
+				one := load(oneRecord(frames, in[0], frame))
 				kernels.Correct(w, one, pixels.Columns[0], pixels.Columns[1])
 				c.count(w, pixels.Holding(flow.Box{First: ((in[0].First+frame)*int64(frames.Height) + one.Y0) * width, N: one.Pixels()}))
 				kernels.TallyVerdicts(w, c.tally.verdicts, device.Buffer{}, one.Pixels(), c.tally.counts.Device)
@@ -101,13 +101,4 @@ func countPixels(frames *flow.Desc) func(flow.Memory, flow.Shape, *byteCode, *fl
 			return flow.Block{}
 		}, c.finish}
 	}
-}
-
-func oneFrame(b flow.Block, frame int64) flow.Block {
-	one := flow.Block{Box: b.Box, Stride: b.Stride}
-	one.First, one.N = b.First+frame, 1
-	for _, column := range b.Columns {
-		one.Columns = append(one.Columns, column.From(min(frame*b.Stride, column.Size)))
-	}
-	return one
 }

@@ -21,14 +21,14 @@ import (
 // referenceMean is the totals over a reference's records.
 type referenceMean struct {
 	layout totalsLayout
-	totals *flow.Constant
+	totals *flow.Constant // of one group after another
 }
 
 // measuredReference is the mean of raw inputs taken through the stages that led to like. It is known once prepare is done.
 func measuredReference(job *flow.Job, like *flow.Desc, inputs []flow.Input) (_ *referenceMean, prepare func(context.Context) error) {
 	var totals []float64
 	mean := &referenceMean{layout: totalsOf(like)}
-	mean.totals = flow.LateConstant(mean.layout.bytes(), func() []byte { return dtype.Bytes(totals) })
+	mean.totals = flow.LateConstant(mean.layout.bytes()*groupsOf(like).Groups, func() []byte { return dtype.Bytes(totals) })
 	return mean, func(ctx context.Context) (err error) {
 		// Every job reads the reference's headers, which makes its files the job's inputs. Only the first reads its frames.
 		survey := referenceSurvey{like, xxh3.New()}
@@ -37,12 +37,12 @@ func measuredReference(job *flow.Job, like *flow.Desc, inputs []flow.Input) (_ *
 		}
 		mean.totals.Key = fmt.Sprintf("reference %s %s %x", like.Recipe, like.FromSheet, survey.files.Sum(nil))
 		totals, err = flow.Cached(job.Cache, mean.totals.Key, func() ([]float64, int64, error) {
-			sum := make(referenceSum, mean.layout.bytes()/8)
+			sum := make(referenceSum, mean.totals.Size/8)
 			err := job.Through(ctx, like, inputs, sum)
 			if err == nil && mean.layout.isEmpty(sum) {
 				err = fmt.Errorf("the reference %s has no usable frame; check its monitor and its pixels", job.SourceOf(inputs[0].Paths[0]))
 			}
-			return sum, mean.layout.bytes(), err
+			return sum, mean.totals.Size, err
 		})
 		return err
 	}
@@ -81,26 +81,29 @@ func (s referenceSum) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	via := &flow.Step{Needs: flow.Needs{Serial: true}}
 	via.Out = &flow.Desc{Kind: flow.Table, Records: 1, Columns: []flow.Column{{Name: "reference totals", Type: dtype.Float64, Length: int64(len(s))}}}
 	via.Start = func(m flow.Memory, _ flow.Shape) (flow.Run, flow.Shape) {
-		state := m.State(layout.bytes())
-		return finisher{totaller(from, m, layout.in(state)), func(flow.Work) flow.Block {
+		state, add := m.State(8*int64(len(s))), totaller(from, m)
+		return finisher{func(w flow.Work, in []flow.Block) flow.Block {
+			for group, part := range byGroup(from, in[0]) {
+				add(w, part(from, in[0]), layout.in(state.From(group*layout.bytes())))
+			}
+			return flow.Block{}
+		}, func(flow.Work) flow.Block {
 			return flow.Block{Box: flow.Box{N: 1}, Columns: []device.Buffer{state}}
 		}}, flow.Shape{Records: 1}
 	}
 	return &flow.Step{Out: from, Via: via, Host: func(*arrow.Schema, func(arrow.Record) error) (flow.Consumer, error) { return s, nil }}, nil
 }
 
-// totaller adds every record to the totals.
-func totaller(from *flow.Desc, m flow.Memory, totals operand.Totals) flow.PushFunc {
+// totaller returns a function that adds records to totals.
+func totaller(from *flow.Desc, m flow.Memory) func(flow.Work, flow.Block, operand.Totals) {
 	if from.Kind == flow.Curves {
-		return func(w flow.Work, in []flow.Block) flow.Block {
-			kernels.MergeAdd(w, curvesOf(in[0], from.Columns[0].Length), operand.Selection{}, totals, operand.SumTotals{})
-			return flow.Block{}
+		return func(w flow.Work, curves flow.Block, totals operand.Totals) {
+			kernels.MergeAdd(w, curvesOf(curves, from.Columns[0].Length), operand.Selection{}, totals, operand.SumTotals{})
 		}
 	}
 	load, endless := from.Loader(m), operand.Grouping{Every: math.MaxInt64, Left: math.MaxInt64}
-	return func(w flow.Work, in []flow.Block) flow.Block {
-		kernels.Average(w, load(in[0]), commonNoise(in[0]), endless, totals, operand.Images{})
-		return flow.Block{}
+	return func(w flow.Work, frames flow.Block, totals operand.Totals) {
+		kernels.Average(w, load(frames), commonNoise(frames), endless, totals, operand.Images{})
 	}
 }
 

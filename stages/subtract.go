@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"errors"
 	"slices"
 
 	"jobrunner/internal/flow"
@@ -18,6 +19,7 @@ func referenceSpec(name, summary string, divides int64) spec.Spec {
 	return spec.Spec{
 		Name: name, Version: 1, Summary: summary,
 		Help: "A `reference` is taken through the stages above with the job's settings, and all its rows are averaged. " +
+			"If the rows are bins of a histogram, those along an axis that is not of time, such as detector groups, each have their own. " +
 			"A stored `file` is used as it is. Either must have the job's axes, so give `integrate` a `range` if their masks differ.\n\n" +
 			"The reference's noise is added to `sigma`, and a later `merge` or `average` does not average it down. " +
 			"Where the reference is missing, or a divisor is 0, the result is NaN.",
@@ -67,28 +69,41 @@ func (s refer) Plan(job *flow.Job, in []*flow.Desc) (step *flow.Step, err error)
 	from.Want(commonColumn)
 	step = &flow.Step{Out: s.describe(from)}
 	var mean *referenceMean
-	if s.Has("file") {
+	switch {
+	case !s.Has("file"):
+		mean, step.Prepare = measuredReference(job, from, s.Inputs("reference"))
+	case groupsOf(from).Groups > 1:
+		return nil, errors.New("each of the histogram's groups needs its own reference, and a file gives one for all; name the raw data as reference")
+	default:
 		if mean, err = storedReference(job, from, s.File("file"), s.Text("dataset")); err != nil {
 			return nil, err
 		}
-	} else {
-		mean, step.Prepare = measuredReference(job, from, s.Inputs("reference"))
 	}
 	step.Start = func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
-		ref := operand.Reference{Totals: mean.layout.in(m.Constant(mean.totals)), Scale: s.Float("scale"), Divides: s.divides}
-		if from.Kind == flow.Frames {
-			load, band := from.Loader(m), bandScratch(step.Out, m, shape)
-			return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block {
-				kernels.ReferFrames(w, load(in[0]), commonNoise(in[0]), ref, imagesOf(band(in[0].Box)))
-				return band(in[0].Box)
-			}), shape
-		}
-		rows := step.Out.Scratch(m, shape.Records)
+		totals := m.Constant(mean.totals)
+		output, apply := referrer(m, shape, from, step.Out)
 		return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block {
-			to := rows.Holding(in[0].Box)
-			kernels.ReferCurves(w, curvesOf(in[0], mean.layout.length), ref, curvesOf(to, mean.layout.length))
+			to := output(in[0].Box)
+			for group, part := range byGroup(from, in[0]) {
+				ref := operand.Reference{Totals: mean.layout.in(totals.From(group * mean.layout.bytes())), Scale: s.Float("scale"), Divides: s.divides}
+				apply(w, part(from, in[0]), ref, part(step.Out, to))
+			}
 			return to
 		}), shape
 	}
 	return step, nil
+}
+
+// referrer takes memory for the output of a box, and gives the function that fills it.
+func referrer(m flow.Memory, shape flow.Shape, from, out *flow.Desc) (func(flow.Box) flow.Block, func(flow.Work, flow.Block, operand.Reference, flow.Block)) {
+	if from.Kind == flow.Frames {
+		load := from.Loader(m)
+		return bandScratch(out, m, shape), func(w flow.Work, frames flow.Block, ref operand.Reference, to flow.Block) {
+			kernels.ReferFrames(w, load(frames), commonNoise(frames), ref, imagesOf(to))
+		}
+	}
+	bins := from.Columns[0].Length
+	return out.Scratch(m, shape.Records).Holding, func(w flow.Work, curves flow.Block, ref operand.Reference, to flow.Block) {
+		kernels.ReferCurves(w, curvesOf(curves, bins), ref, curvesOf(to, bins))
+	}
 }

@@ -46,7 +46,12 @@ func (l totalsLayout) in(buffer device.Buffer) operand.Totals {
 
 // isEmpty reports whether nothing has been added to totals on the host.
 func (l totalsLayout) isEmpty(totals []float64) bool {
-	return slices.Max(totals[l.length:2*l.length]) == 0
+	for group := range slices.Chunk(totals, int(l.bytes()/8)) {
+		if slices.Max(group[l.length:2*l.length]) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // finisher is a Run with a result for the whole job.

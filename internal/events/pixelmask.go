@@ -67,7 +67,7 @@ func ParseIDs(text string) (ranges [][2]float64, err error) {
 	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
 		line, _, _ = strings.Cut(line, "#")
 		found, err := lineIDs(line)
-		if err != nil && (len(ranges) > 0 || len(found) > 0) {
+		if err != nil && (len(ranges) > 0 || len(found) > 0 || !strings.ContainsFunc(line, unicode.IsLetter)) {
 			return nil, err
 		}
 		if ranges = append(ranges, found...); err != nil {

@@ -95,6 +95,9 @@ type Label struct {
 	By string
 	// Total, if set, is the value to normalise by, where records are sums and Float is a mean.
 	Total func(record int64) float64
+	// Groups, if set, says that Int sorts the records into this many groups that show different things, such as
+	// detector banks, so that each has a reference of its own. Such a label has no name, and is not written.
+	Groups int64
 }
 
 // Axis is a list that every record shares, such as bin centres.

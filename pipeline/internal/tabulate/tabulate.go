@@ -35,7 +35,9 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 		add(textField("source"), constant(table.ConstantText(job.Source)))
 	}
 	for _, l := range slices.Concat(desc.Labels, job.Labels) {
-		add(label(desc, l))
+		if l.Groups == 0 {
+			add(label(desc, l))
+		}
 	}
 	for _, axis := range desc.Axes {
 		add(table.AxisField(axis.Name, axis.Unit), constant(table.ConstantAxis(axis.Values)))
