@@ -66,7 +66,7 @@ def make(path: Path, events: int, banks: int) -> None:
         bank = file.create_group(BANK)
         bank.create_dataset(ID, (events,), np.uint32)
         bank.create_dataset(TIME, (events,), np.float32).attrs["units"] = "microsecond"
-        bank["event_index"] = np.arange(0, events, PULSE_EVENTS, np.uint64)
+        bank["event_index"] = np.arange(0, events, PULSE_EVENTS, dtype=np.uint64)
         bank.create_dataset("event_time_zero", data=np.arange(events // PULSE_EVENTS) / 50).attrs["units"] = "second"
         for first in range(0, events, PIECE):
             peaks = 480 * noise.integers(1, 41, PIECE) + 20 * noise.standard_normal(PIECE, np.float32)
@@ -128,13 +128,15 @@ def feed(path: Path, workload: str, readers: int) -> dict[str, float]:
     with h5py.File(path) as file:
         datasets = [bank[name] for bank in file["entry"].values() for name in COLUMNS[workload]]
         offsets = [dataset.id.get_offset() + at for dataset in datasets for at in range(0, dataset.nbytes, FEED_BYTES)]
-    slots = [(cp.cuda.alloc_pinned_memory(FEED_BYTES), cp.cuda.alloc(FEED_BYTES), cp.cuda.Stream(non_blocking=True)) for _ in range(2 * readers)]
+    slots = [
+        (cp.cuda.alloc_pinned_memory(FEED_BYTES), cp.cuda.alloc(FEED_BYTES), cp.cuda.Stream(non_blocking=True)) for _ in range(2 * readers)
+    ]
 
     def read(descriptor: int, reader: int) -> None:
         for turn, offset in enumerate(offsets[reader::readers]):
             pinned, target, stream = slots[2 * reader + turn % 2]
             stream.synchronize()
-            os.preadv(descriptor, [np.frombuffer(pinned, np.uint8, FEED_BYTES)], offset)
+            os.preadv(descriptor, [np.frombuffer(pinned, np.uint8, FEED_BYTES).data], offset)
             target.copy_from_host_async(pinned.ptr, FEED_BYTES, stream)
 
     def copy() -> int:

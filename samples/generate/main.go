@@ -19,6 +19,8 @@ func generate(root string) error {
 		writeSAXS(filepath.Join(root, "saxs")),
 		writeDrift(filepath.Join(root, "drift")),
 		writeMap(filepath.Join(root, "map")),
+		writeDiffraction(filepath.Join(root, "diffraction")),
+		writeStar(filepath.Join(root, "xray")),
 		writeSky(filepath.Join(root, "sky")),
 		writeSerial(filepath.Join(root, "serial")),
 	)

@@ -18,7 +18,7 @@ func TestCommittedFilesAreCurrentAndSmall(t *testing.T) {
 		t.Fatal(err)
 	}
 	list := func(root string) []string {
-		return testenv.Must(doublestar.Glob(os.DirFS(root), "{drift,map,powder,saxs,serial,sky}/*"))(t)
+		return testenv.Must(doublestar.Glob(os.DirFS(root), "{diffraction,xray,drift,map,powder,saxs,serial,sky}/*"))(t)
 	}
 	if !slices.Equal(list(fresh), list("..")) {
 		t.Fatalf("the generator writes %v, but %v are committed", list(fresh), list(".."))
@@ -31,7 +31,7 @@ func TestCommittedFilesAreCurrentAndSmall(t *testing.T) {
 		}
 		total += len(content)
 	}
-	if total == 0 || total > 1_500_000 {
+	if total == 0 || total > 5_000_000 {
 		t.Errorf("the samples take %d bytes", total)
 	}
 }
