@@ -41,7 +41,7 @@ func (s *beamCentre) start(m flow.Memory, frames *flow.Desc, pixels centrePixels
 	layout := totalsOf(sum)
 	totals := layout.in(m.State(layout.bytes()))
 	r := &centring{
-		PushFunc: totaller(counts, m, totals), beamCentre: s, search: search, records: frames.Records,
+		PushFunc: totaller(counts, m, func(int64) operand.Totals { return totals }), beamCentre: s, search: search, records: frames.Records,
 		edges: m.Mirror(8 * centre.EdgeCount), cells: m.Mirror(operand.CellBytes * operand.Cells),
 	}
 	r.polar = operand.Polar{

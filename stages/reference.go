@@ -81,21 +81,26 @@ func (s referenceSum) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	via := &flow.Step{Needs: flow.Needs{Serial: true}}
 	via.Out = &flow.Desc{Kind: flow.Table, Records: 1, Columns: []flow.Column{{Name: "reference totals", Type: dtype.Float64, Length: int64(len(s))}}}
 	via.Start = func(m flow.Memory, _ flow.Shape) (flow.Run, flow.Shape) {
-		state, add := m.State(8*int64(len(s))), totaller(from, m)
-		return finisher{func(w flow.Work, in []flow.Block) flow.Block {
-			for group, part := range byGroup(from, in[0]) {
-				add(w, part(from, in[0]), layout.in(state.From(group*layout.bytes())))
-			}
-			return flow.Block{}
-		}, func(flow.Work) flow.Block {
+		state := m.State(8 * int64(len(s)))
+		return finisher{totaller(from, m, func(group int64) operand.Totals { return layout.in(state.From(group * layout.bytes())) }), func(flow.Work) flow.Block {
 			return flow.Block{Box: flow.Box{N: 1}, Columns: []device.Buffer{state}}
 		}}, flow.Shape{Records: 1}
 	}
 	return &flow.Step{Out: from, Via: via, Host: func(*arrow.Schema, func(arrow.Record) error) (flow.Consumer, error) { return s, nil }}, nil
 }
 
-// totaller returns a function that adds records to totals.
-func totaller(from *flow.Desc, m flow.Memory) func(flow.Work, flow.Block, operand.Totals) {
+// totaller adds every record to the totals of its group.
+func totaller(from *flow.Desc, m flow.Memory, totals func(group int64) operand.Totals) flow.PushFunc {
+	add := recordAdder(from, m)
+	return func(w flow.Work, in []flow.Block) flow.Block {
+		for group, part := range byGroup(from, in[0]) {
+			add(w, part(from, in[0]), totals(group))
+		}
+		return flow.Block{}
+	}
+}
+
+func recordAdder(from *flow.Desc, m flow.Memory) func(flow.Work, flow.Block, operand.Totals) {
 	if from.Kind == flow.Curves {
 		return func(w flow.Work, curves flow.Block, totals operand.Totals) {
 			kernels.MergeAdd(w, curvesOf(curves, from.Columns[0].Length), operand.Selection{}, totals, operand.SumTotals{})
