@@ -2,9 +2,11 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/yamldoc"
@@ -18,7 +20,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"read", read}, {"bus", bus}, {"decode", decode}, {"integrate", integrate}, {"histogram", histogram}, {"reduce", reduce},
-	{"hits", hits},
+	{"hits", hits}, {"splat", splat},
 }
 
 // Names lists the benchmarks in the order in which they run.
@@ -88,6 +90,8 @@ func (r *rig) run(b benchmark) (measured Benchmark, err error) {
 	}()
 	r.queues = r.newQueues(r.workers)
 	e := b.setUp(r)
+	// The more benchmarks there are to run, the sooner a slow variant stops.
+	e.patience = time.Duration(r.pick(12, 4)) * time.Second / time.Duration(cmp.Or(len(r.Names), len(benchmarks)))
 	measured = Benchmark{Name: b.name, Data: e.data}
 	for _, v := range slices.Concat(e.groups...) {
 		measured.Results = append(measured.Results, &v.Result)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
@@ -131,7 +132,7 @@ func drain(q device.Queue, buffer device.Buffer, via, want []byte) error {
 	via = via[:len(want)]
 	q.Download(via, buffer)
 	q.Zero(buffer.Slice(0, int64(len(want))))
-	if _, err := q.Sync(); err != nil {
+	if _, err := q.Sync(); err != nil || bytes.Equal(via, want) {
 		return err
 	}
 	return same("byte", via, want)

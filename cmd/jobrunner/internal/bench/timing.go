@@ -13,9 +13,7 @@ import (
 )
 
 const (
-	warmUps = 5
-	// A variant that has taken longer than this sits out the remaining rounds, once it has enough samples.
-	patience      = 1500 * time.Millisecond
+	warmUps       = 5
 	enoughSamples = 3
 )
 
@@ -24,6 +22,8 @@ type experiment struct {
 	data string // what the variants work on
 	// The groups are rotated from round to round, and the order within each alternates.
 	groups [][]*variant
+	// A variant that has taken longer than this sits out the remaining rounds, once it has enough samples.
+	patience time.Duration
 }
 
 func (e *experiment) add(group ...*variant) { e.groups = append(e.groups, group) }
@@ -41,7 +41,7 @@ type variant struct {
 func (e *experiment) measure(rounds int) error {
 	all := slices.Concat(e.groups...)
 	for _, v := range all {
-		if err := v.warmUp(min(warmUps, rounds)); err != nil {
+		if err := v.warmUp(min(warmUps, rounds), e.patience/2); err != nil {
 			return fmt.Errorf("%s: %w", v.Variant, err)
 		}
 	}
@@ -68,11 +68,11 @@ func (e *experiment) order(round int) (order []*variant) {
 		}
 		order = append(order, group...)
 	}
-	return slices.DeleteFunc(order, func(v *variant) bool { return v.spent > patience && len(v.Samples) >= enoughSamples })
+	return slices.DeleteFunc(order, func(v *variant) bool { return v.spent > e.patience && len(v.Samples) >= enoughSamples })
 }
 
-func (v *variant) warmUp(runs int) error {
-	for began := time.Now(); runs > 0 && time.Since(began) < patience/2; runs-- {
+func (v *variant) warmUp(runs int, patience time.Duration) error {
+	for run, began := 0, time.Now(); run == 0 || run < runs && time.Since(began) < patience; run++ {
 		if _, err := v.run(); err != nil {
 			return err
 		}
@@ -107,11 +107,11 @@ type task struct {
 
 // onDevice makes a variant that is timed by the device's clock. each is one worker's amount of work.
 func (r *rig) onDevice(name string, each Work, newTask func(worker int) task) *variant {
-	tasks := make([]task, r.workers)
+	tasks := make([]task, len(r.queues))
 	for worker := range tasks {
 		tasks[worker] = newTask(worker)
 	}
-	each.Items, each.Bytes = each.Items*int64(r.workers), each.Bytes*int64(r.workers)
+	each.Items, each.Bytes = each.Items*int64(len(tasks)), each.Bytes*int64(len(tasks))
 	return &variant{
 		Result: Result{Variant: name, Work: each},
 		run:    func() (time.Duration, error) { return r.runTasks(tasks) },
@@ -140,7 +140,21 @@ func (r *rig) runTasks(tasks []task) (time.Duration, error) {
 	return slices.MaxFunc(all, time.Time.Compare).Sub(slices.MinFunc(all, time.Time.Compare)), nil
 }
 
-func (t *task) run(q device.Queue) ([]time.Time, error) {
+// stampedQueue keeps its stamps and its failure past a Sync, so that timed work may wait for the device.
+type stampedQueue struct {
+	device.Queue
+	stamps []time.Time
+	err    error
+}
+
+func (q *stampedQueue) Sync() ([]time.Time, error) {
+	stamps, err := q.Queue.Sync()
+	q.stamps, q.err = append(q.stamps, stamps...), cmp.Or(q.err, err)
+	return q.stamps, q.err
+}
+
+func (t *task) run(queue device.Queue) ([]time.Time, error) {
+	q := &stampedQueue{Queue: queue}
 	for _, result := range t.results {
 		q.Zero(result.Device)
 	}
