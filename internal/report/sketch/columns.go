@@ -87,7 +87,7 @@ func (p position) of(b *batch) spans {
 
 func (s spans) valid(row int) bool { return s.lo[row] < s.hi[row] && finite(s.hi[row]-s.lo[row]) }
 
-func finite[F float32 | float64](v F) bool { return v*0 == 0 }
+func finite(v float64) bool { return v*0 == 0 }
 
 var radialLabels = map[string]string{"q_nm^-1": "q (nm⁻¹)", "q_A^-1": "q (Å⁻¹)", "2th_deg": "2θ (deg)", "2th_rad": "2θ (rad)", "r_mm": "r (mm)"}
 
@@ -116,7 +116,7 @@ func (b *batch) numbers(column int) []float64 {
 	}
 	a := b.Column(column)
 	_, element := rows.Classify(a.DataType())
-	values := list{rows.Values(a), element}.floats()
+	values := as[float64](list{rows.Values(a), element}, dtype.Float64)
 	if a.NullN() > 0 {
 		values = slices.Clone(values)
 		for i := range values {
@@ -147,19 +147,19 @@ func (l list) slice(from, to int) list {
 	return list{l.data[from*l.element.Size() : to*l.element.Size()], l.element}
 }
 
-// floats may share the record's memory.
-func (l list) floats() []float64 {
-	if l.element == dtype.Float64 {
-		return dtype.View[float64](l.data)
+// as gives a list's numbers as F, which is of type t. They may share the record's memory.
+func as[F float32 | float64](l list, t dtype.Type) []F {
+	if l.element == t {
+		return dtype.View[F](l.data)
 	}
-	values := make([]float64, l.len())
+	values := make([]F, l.len())
 	dtype.Convert(values, l.data, l.element)
 	return values
 }
 
 // listAxis is the axis whose bin centres a column lists.
 func (c columns) listAxis(b *batch, column int) axis {
-	centres := b.list(column, 0).floats()
+	centres := as[float64](b.list(column, 0), dtype.Float64)
 	a := axis{label: label(c.Fields[column]), edges: make([]float64, len(centres)+1)}
 	for i := 1; i < len(centres); i++ {
 		a.edges[i] = (centres[i-1] + centres[i]) / 2

@@ -2,15 +2,19 @@ package sketch
 
 import (
 	"math"
+	"slices"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/table/rows"
 )
 
-const waterfallRows, waterfallColumns = 128, 512
+const (
+	waterfallRows, waterfallColumns = 128, 512
+	// maxBandBins bounds the memory for very long curves, which get fewer rows.
+	maxBandBins = 1 << 20
+)
 
-// curves makes the mean curve and the waterfall. Every value counts in both, for one addition:
-// consecutive curves of one row of the waterfall are summed first.
+// curves makes the mean curve and the waterfall. While rows stream, each is only added to its row of the waterfall.
 type curves struct {
 	columns
 	grid   rows.Grid
@@ -18,145 +22,84 @@ type curves struct {
 	along  position
 
 	x     axis
-	bins  int
-	group int // bins in a column of the waterfall
+	ones  []float32
 	rows  int
-
-	pending struct {
-		slot, curves  int
-		sums, missing []float64
-	}
-	total means
 	ruler *ruler
-	bands []means // by slot
-}
-
-// means are sums, and how many values went into each.
-type means struct{ sums, counts []float64 }
-
-func newMeans(n int) means { return means{make([]float64, n), make([]float64, n)} }
-
-// appendTo gives NaN where there were no values.
-func (m means) appendTo(values []float64) []float64 {
-	for i, sum := range m.sums {
-		values = append(values, sum/m.counts[i])
-	}
-	return values
+	bands []band // by slot
 }
 
 func newCurves(c columns, grid rows.Grid, along position) *curves {
-	v := &curves{columns: c, grid: grid, signal: grid.Signal(c.Layout), along: along}
-	v.ruler = newRuler(waterfallRows, func(from, into int) {
-		v.flush()
-		moveSums(v.bands[from].sums, v.bands[into].sums)
-		moveSums(v.bands[from].counts, v.bands[into].counts)
-	})
-	return v
+	return &curves{columns: c, grid: grid, signal: grid.Signal(c.Layout), along: along}
 }
 
 func (v *curves) start(b *batch) {
 	if len(v.grid.Axes) > 0 {
-		v.x = v.listAxis(b, v.grid.Axes[len(v.grid.Axes)-1])
+		v.x = v.listAxis(b, v.grid.Axes[0])
 	} else {
 		v.x = countingAxis("index", b.list(v.signal, 0).len(), 1)
 	}
-	v.bins = v.x.cells()
-	v.group = ceilDiv(v.bins, waterfallColumns)
-	v.total, v.pending.sums, v.pending.missing = newMeans(v.bins), make([]float64, v.bins), make([]float64, v.bins)
+	v.ones = slices.Repeat([]float32{1}, v.x.cells())
+	v.ruler = newRuler(min(waterfallRows, 2+maxBandBins/len(v.x.edges)), func(from, into int) {
+		v.bands[into].add(v.bands[from])
+		clear(v.bands[from].sums)
+		clear(v.bands[from].counts)
+	})
 }
 
 func (v *curves) add(b *batch) {
-	if v.signal == absent {
-		return
-	}
 	if b.first == 0 {
 		v.start(b)
 	}
 	spans := v.along.of(b)
 	for row := range b.rows {
-		values := b.list(v.signal, row)
-		if v.bins == 0 || values.len()%v.bins != 0 || !spans.valid(row) {
+		curve := b.list(v.signal, row)
+		if curve.len() != len(v.ones) || curve.len() == 0 || !spans.valid(row) {
 			continue
 		}
-		v.enter(v.ruler.place(spans.lo[row], spans.hi[row]))
-		for from := 0; from < values.len(); from += v.bins { // a cake has a curve for each sector
-			if curve := values.slice(from, from+v.bins); curve.element == dtype.Float32 {
-				accumulate(dtype.View[float32](curve.data), v.pending.sums, v.pending.missing)
-			} else {
-				accumulate(curve.floats(), v.pending.sums, v.pending.missing)
-			}
-			v.pending.curves++
+		slot := v.ruler.place(spans.lo[row], spans.hi[row])
+		if slot == len(v.bands) {
+			v.bands = append(v.bands, newBand(len(v.ones)))
 		}
+		v.bands[slot].add(band{as[float32](curve, dtype.Float32), v.ones})
 		v.rows++
 	}
 }
 
-func accumulate[F float32 | float64](curve []F, sums, missing []float64) {
-	sums, missing = sums[:len(curve)], missing[:len(curve)]
-	for i, value := range curve {
-		if math.IsNaN(float64(value)) {
-			missing[i]++
-			continue
-		}
-		sums[i] += float64(value)
-	}
-}
-
-func (v *curves) enter(slot int) {
-	if slot != v.pending.slot {
-		v.flush()
-	}
-	if v.pending.slot = slot; slot == len(v.bands) {
-		v.bands = append(v.bands, newMeans(ceilDiv(v.bins, v.group)))
-	}
-}
-
-func (v *curves) flush() {
-	p := &v.pending
-	if p.curves == 0 {
-		return
-	}
-	band, curves := v.bands[p.slot], float64(p.curves)
-	missing, sums, counts := p.missing[:len(p.sums)], v.total.sums[:len(p.sums)], v.total.counts[:len(p.sums)]
-	column, left := 0, v.group
-	for i, sum := range p.sums {
-		count := curves - missing[i]
-		sums[i] += sum
-		counts[i] += count
-		band.sums[column] += sum
-		band.counts[column] += count
-		if left--; left == 0 {
-			column, left = column+1, v.group
-		}
-	}
-	clear(p.sums)
-	clear(p.missing)
-	p.curves = 0
-}
-
 func (v *curves) plots() []plot {
-	if v.flush(); v.rows == 0 {
+	if v.rows == 0 {
 		return nil
 	}
-	value := label(v.Fields[v.signal])
-	mean := plot{kind: line, title: "Mean curve", value: value, log: true, x: v.x, values: v.total.appendTo(nil)}
-	if v.grid.Rank() > 1 {
-		mean.title = "Mean of the sectors"
-	} else if v.rows == 1 {
-		mean.title = "Curve"
-	}
-	if v.rows == 1 {
-		return []plot{mean}
-	}
 	cells, edges := v.ruler.lay()
-	waterfall := plot{kind: heat, title: "Waterfall", value: value, log: true, x: v.x.grouped(v.group), y: v.along.axis(edges)}
-	waterfall.values = make([]float64, 0, len(cells)*waterfall.x.cells())
-	for _, c := range cells {
-		if c.slot == absent {
-			waterfall.values = newMeans(waterfall.x.cells()).appendTo(waterfall.values)
-		} else {
-			waterfall.values = v.bands[c.slot].appendTo(waterfall.values)
+	value, total, group := label(v.Fields[v.signal]), newMeans(len(v.ones)), ceilDiv(len(v.ones), waterfallColumns)
+	waterfall := plot{kind: heat, title: "Waterfall", value: value, log: true, x: v.x.grouped(group), y: v.along.axis(edges)}
+	width := waterfall.x.cells()
+	waterfall.values = slices.Repeat([]float64{math.NaN()}, len(cells)*width)
+	for i, c := range cells {
+		if c.slot != absent {
+			v.bands[c.slot].reduce(total, waterfall.values[i*width:][:width], group)
 		}
 	}
+	mean := plot{kind: line, title: "Mean curve", value: value, log: true, x: v.x, values: total.appendTo(nil)}
+	if v.rows == 1 {
+		mean.title = "Curve"
+		return []plot{mean}
+	}
 	return []plot{mean, waterfall}
+}
+
+// reduce adds the band to a total, and fills a row with the means of groups of its bins.
+func (b band) reduce(total means, row []float64, group int) {
+	bins := len(b.sums)
+	counts, totalSums, totalCounts := b.counts[:bins], total.sums[:bins], total.counts[:bins]
+	var sum, count float32
+	column, left := 0, group
+	for i, s := range b.sums {
+		totalSums[i] += float64(s)
+		totalCounts[i] += float64(counts[i])
+		sum, count, left = sum+s, count+counts[i], left-1
+		if left == 0 || i == bins-1 {
+			row[column] = float64(sum / count)
+			sum, count, column, left = 0, 0, column+1, group
+		}
+	}
 }

@@ -48,11 +48,9 @@ func choose(c columns, grid rows.Grid) (views []view) {
 	bins := c.binned()
 	along, placed := c.position(bins)
 	switch {
-	case grid.IsImage():
+	case grid.Rank() == 2 && len(grid.Values) > 0:
 		views = append(views, newImage(c, grid))
-	case grid.Rank() == 2:
-		views = append(views, newCurves(c, grid, along), newImage(c, grid))
-	case grid.Rank() == 1:
+	case grid.Rank() == 1 && len(grid.Values) > 0:
 		views = append(views, newCurves(c, grid, along))
 	case c.have("frame", "y", "x", "sum"):
 		return []view{newHits(c, along)}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -94,7 +95,7 @@ func expect(t *testing.T, p plot, want func(x0, x1, y0, y1 float64) float64) {
 }
 
 func TestEveryFrameCountsInTheMeanCurveAndTheWaterfall(t *testing.T) {
-	const frames, bins = 3001, 1000
+	const frames, bins = 3001, 1003
 	s := sketched(t, curveRecord(upTo(frames), bins, func(frame int64, bin int) float64 {
 		if bin < 16 {
 			return math.NaN()
@@ -184,17 +185,19 @@ func TestHitsAreCountedByPlaceAndByFrame(t *testing.T) {
 	}
 }
 
-func TestAnImageIsAveragedInSquares(t *testing.T) {
+func TestAnImageIsAveragedInSquaresWholeOrInBands(t *testing.T) {
 	const height, width = 301, 1100
 	pixels := make([]int32, height*width)
 	for i := range pixels {
 		pixels[i] = int32(i/width*2000 + i%width)
 	}
 	schema := arrow.NewSchema([]arrow.Field{table.ImageField("signal", dtype.Int32, "counts", height, width)}, nil)
-	p := sketched(t, array.NewRecord(schema, []arrow.Array{table.Lists(table.Numbers(pixels), 1)}, 1)).find(t, "First frame")
-	expect(t, p, func(x0, x1, y0, y1 float64) float64 { return (y0+y1-1)*1000 + (x0+x1-1)/2 })
-	if p.x.edges[1] != 3 || p.y.edges[1] != 3 || p.value != "signal (counts)" {
-		t.Errorf("%s is in blocks of %v×%v", p.value, p.y.edges[1], p.x.edges[1])
+	for _, bands := range []int{1, 43} {
+		p := sketched(t, array.NewRecord(schema, []arrow.Array{table.Lists(table.Numbers(pixels), bands)}, int64(bands))).find(t, "First frame")
+		expect(t, p, func(x0, x1, y0, y1 float64) float64 { return (y0+y1-1)*1000 + (x0+x1-1)/2 })
+		if p.x.edges[1] != 3 || p.y.edges[1] != 3 || p.value != "signal (counts)" {
+			t.Errorf("%s is in blocks of %v×%v", p.value, p.y.edges[1], p.x.edges[1])
+		}
 	}
 }
 
@@ -223,7 +226,7 @@ func FuzzAnyPlacesGiveASketch(f *testing.F) {
 	})
 }
 
-// BenchmarkCurves gives the time for each curve of 1000 bins, in scans of several lengths.
+// BenchmarkCurves gives the time for each curve of 1000 bins in scans of several lengths, and for encoding a scan.
 func BenchmarkCurves(b *testing.B) {
 	const tile = 32
 	frames := upTo(tile)
@@ -239,16 +242,24 @@ func BenchmarkCurves(b *testing.B) {
 		return s
 	}
 	for _, length := range []int{512, 4096, 65536} {
-		b.Run(fmt.Sprint(length), func(b *testing.B) {
-			for b.Loop() {
-				scan(length)
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*length), "ns/curve")
-		})
+		b.Run(fmt.Sprint(length), func(b *testing.B) { measure(b, length, func() { scan(length) }) })
 	}
-	b.Run("encode", func(b *testing.B) {
-		for s := scan(512); b.Loop(); {
-			testenv.Must(s.Encode())(b)
+	s := scan(512)
+	b.Run("encode", func(b *testing.B) { measure(b, 1, func() { testenv.Must(s.Encode())(b) }) })
+}
+
+// measure reports the processor's time, which a busy machine disturbs less than the clock's.
+func measure(b *testing.B, items int, work func()) {
+	used := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
 		}
-	})
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	before := used()
+	for b.Loop() {
+		work()
+	}
+	b.ReportMetric(float64(used()-before)/float64(b.N*items), "cpu-ns/item")
 }
