@@ -75,29 +75,16 @@ func (p *page) devices(whyCPU string, devices ...device.Info) {
 	}
 }
 
-// urgency ranks jobs: failures, those that rejected something, the others that were done, and the rest.
-func urgency(job pipeline.Job) int {
-	switch {
-	case job.Status == pipeline.Failed || job.Status == pipeline.Incomplete:
-		return 0
-	case job.Status == pipeline.Done && job.Rejected > 0:
-		return 1
-	case job.Status == pipeline.Done:
-		return 2
-	}
-	return 3
-}
-
 func (p *page) jobs(result *pipeline.Result) {
 	leastUrgent := 1
 	if p.console.terminal {
 		leastUrgent = 2
 	}
-	jobs := slices.DeleteFunc(slices.Clone(result.Jobs), func(job pipeline.Job) bool { return urgency(job) > leastUrgent })
-	slices.SortStableFunc(jobs, func(a, b pipeline.Job) int { return urgency(a) - urgency(b) })
+	jobs := slices.DeleteFunc(slices.Clone(result.Jobs), func(job pipeline.Job) bool { return job.Urgency() > leastUrgent })
+	slices.SortStableFunc(jobs, func(a, b pipeline.Job) int { return a.Urgency() - b.Urgency() })
 	rows := []row{cells("STATUS", "JOB", "USED", "REASON")}
 	for i, job := range jobs {
-		if i == maxTroubleRows || i >= maxJobRows && urgency(job) > 0 {
+		if i == maxTroubleRows || i >= maxJobRows && job.Urgency() > 0 {
 			break
 		}
 		used := humanize.Comma(job.Used) + "/" + humanize.Comma(job.Expected)

@@ -43,6 +43,19 @@ type Job struct {
 	Account
 }
 
+// Urgency ranks jobs: failures, those that rejected something, the others that were done, and the rest.
+func (job Job) Urgency() int {
+	switch {
+	case job.Status == Failed || job.Status == Incomplete:
+		return 0
+	case job.Status == Done && job.Rejected > 0:
+		return 1
+	case job.Status == Done:
+		return 2
+	}
+	return 3
+}
+
 // Account says what became of a job's frames or events: Used and Rejected add up to Expected.
 type Account struct {
 	Expected int64   `json:"expected"`

@@ -3,8 +3,10 @@ package record
 import (
 	"errors"
 	"io"
+	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -48,14 +50,16 @@ func TestJobsComeBackAsTheyWereWritten(t *testing.T) {
 	}
 }
 
-func TestALongRunKeepsItsTimingsBoundedAndItsTotalsWhole(t *testing.T) {
-	const tiles = maxTileRows + 5000
+func TestTenMillionFramesLeaveBoundedTimingsAndWholeTotals(t *testing.T) {
+	const tiles, busy = 10_000_000 / 8, time.Millisecond
 	phases := []string{"read", "compute"}
+	var timeline *Timeline
 	dir := written(t, nil, func(w *Writer, start time.Time) {
-		w.Time(Timing{Job: "j", Tile: -1, Stage: "plan", Phase: "setup", Start: start})
 		for i := range tiles {
-			w.Time(Timing{Job: "j", Device: "cpu", Slot: i / 2 % 3, Tile: int64(i), Stage: "load", Phase: phases[i%2], Start: start, Duration: 3})
+			at := start.Add(time.Duration(i) * busy)
+			w.Time(Timing{Job: "j", Device: "cpu", Slot: i / 2 % 3, Tile: int64(i), Stage: "load", Phase: phases[i%2], Start: at, Duration: busy})
 		}
+		timeline = &w.Timeline
 	})
 	reader, err := table.Open(filepath.Join(dir, TimingsFile))
 	must(t, err)
@@ -66,20 +70,64 @@ func TestALongRunKeepsItsTimingsBoundedAndItsTotalsWhole(t *testing.T) {
 			rows, total = rows+1, total+duration
 		}
 	}
-	if must(t, reader.Close()); rows != maxTileRows+2 || total != 3*tiles {
+	if must(t, reader.Close()); rows != maxTileRows+2 || time.Duration(total) != tiles*busy {
 		t.Errorf("%d rows hold %d ns", rows, total)
 	}
 
-	var trace struct{ TraceEvents []traceEvent }
-	must(t, disk.ReadJSON(filepath.Join(dir, TraceFile), &trace))
-	tracks := map[[2]int]bool{}
-	for _, event := range trace.TraceEvents {
-		if event.Kind == "X" {
-			tracks[[2]int{event.Process, event.Thread}] = true
+	var steps int
+	var drawn time.Duration
+	for _, track := range timeline.Tracks {
+		for _, step := range track.Busy {
+			steps, drawn = steps+1, drawn+step
 		}
 	}
-	if len(trace.TraceEvents) != maxTraceEvents || len(tracks) != 3*len(phases) {
-		t.Errorf("the trace has %d events on %d tracks", len(trace.TraceEvents), len(tracks))
+	if steps > 3*len(phases)*maxSteps || drawn != tiles*busy {
+		t.Errorf("the timeline has %d steps, with %v", steps, drawn)
+	}
+
+	var trace struct{ TraceEvents []struct{} }
+	if must(t, disk.ReadJSON(filepath.Join(dir, TraceFile), &trace)); len(trace.TraceEvents) != maxTraceEvents {
+		t.Errorf("the trace has %d events", len(trace.TraceEvents))
+	}
+}
+
+// The Trace Event format wants the complete events of a thread to nest or follow each other, and names for its tracks.
+func TestTheTraceHasATrackForEachSlotAndPhase(t *testing.T) {
+	dir := written(t, nil, func(w *Writer, start time.Time) {
+		for slot := range 2 {
+			w.Time(Timing{Tile: -1, Stage: "plan", Phase: "setup", Start: start, Duration: time.Second})
+			for i, phase := range []string{"read", "compute", "compute"} { // the CPU's stages take turns, block by block
+				w.Time(Timing{Device: "cpu", Slot: slot, Phase: phase, Start: start.Add(time.Duration(i) * time.Microsecond), Duration: time.Millisecond})
+			}
+		}
+	})
+	var trace struct {
+		TraceEvents []struct {
+			Ph, Name     string
+			Pid, Tid, ID int
+			Ts, Dur      float64
+			Args         struct{ Name string }
+		}
+	}
+	must(t, disk.ReadJSON(filepath.Join(dir, TraceFile), &trace))
+	processes, threads, ends, open := map[int]string{}, map[int]string{}, map[string]float64{}, map[int]int{}
+	for _, e := range trace.TraceEvents {
+		switch track := processes[e.Pid] + "/" + threads[e.Tid]; {
+		case e.Ph == "M" && e.Name == "process_name":
+			processes[e.Pid] = e.Args.Name
+		case e.Ph == "M" && e.Name == "thread_name":
+			threads[e.Tid] = e.Args.Name
+		case e.Ph == "X" && e.Ts >= ends[track]:
+			ends[track] = e.Ts + e.Dur
+		case e.Ph == "b" && open[e.ID] == 0, e.Ph == "e" && open[e.ID] == 1:
+			open[e.ID]++
+		default:
+			t.Errorf("%+v does not fit its track", e)
+		}
+	}
+	want := map[string]float64{"cpu slot 0/read": 1000, "cpu slot 0/compute": 2001, "cpu slot 1/read": 1000, "cpu slot 1/compute": 2001}
+	if !maps.Equal(ends, want) || !slices.Equal(slices.Collect(maps.Values(open)), []int{2, 2}) {
+		t.Errorf("the tracks end at %v µs, and the jobs have the events %v", ends, open)
 	}
 }
 

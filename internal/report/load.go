@@ -163,6 +163,12 @@ func (p *Page) table(like Table) *Table {
 	return t
 }
 
+// recent is as many of the runs as can be shown one by one.
+func (p *Page) recent() []part {
+	const most = 32
+	return p.parts[max(0, len(p.parts)-most):]
+}
+
 // span is from the first start to the last end.
 func (p *Page) span() (start, end time.Time) {
 	start = slices.MinFunc(p.parts, func(a, b part) int { return a.Start.Compare(b.Start) }).Start

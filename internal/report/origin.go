@@ -23,7 +23,7 @@ type group struct {
 // origin is the provenance: the runs, their calibration files, and the recipe of each table.
 func (p *Page) origin() (groups []group) {
 	calibration := map[string]string{}
-	for _, run := range p.parts {
+	for _, run := range p.recent() {
 		groups = append(groups, group{"Run " + run.Name, describe(run.Run)})
 		maps.Copy(calibration, run.Calibration)
 	}

@@ -83,13 +83,17 @@ func (p *Page) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(head.Bytes()); err != nil {
+	// Package json escapes all that could end these elements.
+	fmt.Fprintf(&head, "<script type=text/plain id=data>%s</script>\n<script type=text/plain id=sketches>", text)
+	budget := maxBytes - int64(head.Len())
+	if _, err := head.WriteTo(w); err != nil {
 		return err
 	}
-	if err := writeBlock(w, "data", "", text); err != nil {
+	if err := p.writeSketches(w, budget); err != nil {
 		return err
 	}
-	return p.writeSketches(w, maxBytes-int64(head.Len()+len(text)))
+	_, err = io.WriteString(w, "</script>\n")
+	return err
 }
 
 func (p *Page) view() view {
@@ -101,32 +105,18 @@ func (p *Page) view() view {
 	}
 }
 
-// writeSketches gives each a block of its own, which the browser parses only when it is shown.
+// writeSketches gives each a line, which the browser parses only when it is shown: job, table, level and JSON.
 func (p *Page) writeSketches(w io.Writer, budget int64) error {
 	s := &shelf{runs: p.runs}
 	defer s.close()
 	list := p.exhibits(s)
 	share(list, budget)
 	for _, e := range list {
-		if e.level == left {
-			continue
-		}
-		text, class := e.read(s), ""
-		if text == nil {
-			continue
-		}
-		if e.version(e.level) > 0 {
-			class = " class=coarse"
-		}
-		if err := writeBlock(w, fmt.Sprintf("s%d-%d", e.job, e.table), class, text); err != nil {
-			return err
+		if text := e.read(s); text != nil {
+			if _, err := fmt.Fprintf(w, "\n%d-%d %d %s", e.job, e.table, e.version(e.level), text); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-// writeBlock embeds JSON from package json, which escapes all that could end the element.
-func writeBlock(w io.Writer, id, attributes string, text []byte) error {
-	_, err := fmt.Fprintf(w, "<script type=text/json id=%s%s>%s</script>\n", id, attributes, text)
-	return err
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"jobrunner/internal/record"
 	"jobrunner/internal/report/sketch"
 )
 
@@ -35,8 +35,8 @@ func (s *shelf) close() {
 const (
 	coarsest = sketch.Levels - 1
 	left     = sketch.Levels // the level of a sketch that the page does without
-	// tagBytes is the markup around a sketch in the page.
-	tagBytes = 64
+	// tagBytes is what precedes a sketch in the page.
+	tagBytes = 16
 )
 
 // exhibit is one stored sketch, and the version of it that the page takes.
@@ -62,10 +62,10 @@ func (e *exhibit) bytes(level int) int64 {
 	return int64(e.header[e.version(level)].Size) + tagBytes
 }
 
-// exhibits lists the sketches that can be shown, those of the most interesting jobs first.
+// exhibits lists the sketches that can be shown, table by table, with the jobs that need attention first.
 func (p *Page) exhibits(s *shelf) (list []*exhibit) {
 	for table, t := range p.tables {
-		for job, place := range slices.Backward(t.Places) {
+		for job, place := range t.Places {
 			if place.Run == "" || p.Plotted != nil && !p.Plotted(p.Jobs[job].Name) {
 				continue
 			}
@@ -75,21 +75,10 @@ func (p *Page) exhibits(s *shelf) (list []*exhibit) {
 			}
 		}
 	}
-	slices.SortStableFunc(list, func(a, b *exhibit) int { return urgency(p.Jobs[a.job]) - urgency(p.Jobs[b.job]) })
+	slices.SortStableFunc(list, func(a, b *exhibit) int {
+		return cmp.Or(a.table-b.table, p.Jobs[a.job].Urgency()-p.Jobs[b.job].Urgency())
+	})
 	return list
-}
-
-// urgency ranks jobs: failures, those that rejected something, the others that were done, and the rest.
-func urgency(job record.Job) int {
-	switch {
-	case !job.Status.Finished():
-		return 0
-	case job.Status == record.Done && job.Rejected > 0:
-		return 1
-	case job.Status == record.Done:
-		return 2
-	}
-	return 3
 }
 
 // share spends the budget: a little to show the first exhibits in full, and the rest on all of them, one level after another.
@@ -107,8 +96,11 @@ func share(list []*exhibit, budget int64) {
 	}
 }
 
-// read gives the chosen version as JSON, or nil if it is damaged.
+// read gives the chosen version as JSON, or nil if there is none or it is damaged.
 func (e *exhibit) read(s *shelf) []byte {
+	if e.level == left {
+		return nil
+	}
 	level, offset := e.version(e.level), e.Offset+int64(binary.Size(e.header))
 	for _, finer := range e.header[:level] {
 		offset += int64(finer.Size)

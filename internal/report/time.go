@@ -56,7 +56,7 @@ type lane struct {
 
 func (p *Page) lanes() (lanes []lane) {
 	start, _ := p.span()
-	for _, run := range p.parts {
+	for _, run := range p.recent() {
 		tracks := slices.SortedStableFunc(slices.Values(run.timeline.Tracks), func(a, b *record.Track) int {
 			return cmp.Or(cmp.Compare(a.Device, b.Device), a.Slot-b.Slot)
 		})

@@ -3,6 +3,10 @@
 const HINT = "Point for values, drag to zoom, double-click to reset";
 const charts = new Set();
 
+// fitCharts draws the charts that are new, or whose room has changed.
+const fitCharts = () => charts.forEach((chart) => chart.canvas.clientWidth !== chart.width && chart.draw());
+
+addEventListener("resize", fitCharts);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts.forEach((chart) => chart.draw()));
 
 class Chart {
@@ -11,8 +15,6 @@ class Chart {
     this.canvas = element("div", {});
     this.readout = element("p", { className: "readout quiet" }, HINT);
     this.node = element("figure", {}, this.caption, this.canvas, this.readout);
-    this.observer = new ResizeObserver(() => this.canvas.clientWidth !== this.width && this.draw());
-    this.observer.observe(this.canvas);
     charts.add(this);
   }
 
@@ -36,11 +38,11 @@ class Chart {
       this.readout.textContent = (left >= 0 && this.describe(u.posToVal(left, "x"), u.posToVal(top, "y"))) || HINT;
     };
     const shared = { width: this.width, legend: { show: false }, padding: [8, 14, 0, 0], hooks: { ...hooks, setCursor: [setCursor] } };
+    this.canvas.style.height = `${options.height}px`; // at once, where uPlot takes its time
     this.uplot = new uPlot({ ...shared, ...options }, columns, this.canvas);
   }
 
   remove() {
-    this.observer.disconnect();
     this.uplot?.destroy();
     charts.delete(this);
   }

@@ -2,6 +2,11 @@
 
 const data = JSON.parse($("#data").textContent);
 
+const sketches = new Map($("#sketches").textContent.split("\n").slice(1).map((line) => {
+  const [tag, key, level] = /^(\S+) (\d) /.exec(line);
+  return [key, { coarse: level > 0, json: line.slice(tag.length) }];
+}));
+
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
 function decodeValues(base64, count, base) {

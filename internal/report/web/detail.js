@@ -1,9 +1,9 @@
 // Shows one job: its account, and the plots of each of its tables.
 
-let jobCharts = [];
+const jobCharts = [];
 
-const sketchBlock = (job, table) => document.getElementById(`s${job.index}-${table}`);
-const hasPlots = (job) => (data.tables ?? []).some((_, table) => sketchBlock(job, table));
+const sketchesOf = (job) => (data.tables ?? []).map((_, table) => sketches.get(`${job.index}-${table}`));
+const hasPlots = (job) => sketchesOf(job).some(Boolean);
 const finished = (job) => job.status === "done" || job.status === "up_to_date";
 
 function account(job) {
@@ -28,22 +28,23 @@ function tableSection(name, sketch) {
   return element("div", {}, heading, element("dl", { className: "figures" }, ...facts), ...added.map(({ node }) => node));
 }
 
-function plotsNote(job, blocks) {
+function plotsNote(job) {
   if (!finished(job)) return "";
   const command = "jobrunner report FOLDER --job NAME";
   if (!hasPlots(job)) return `This page has no plots of the job. ${command} adds them, if the run that made its tables is still in _runs.`;
-  return blocks.every((block) => block && block.className !== "coarse") ? "" : `To keep the page small, these plots are coarser or fewer than ${command} gives.`;
+  return sketchesOf(job).every((sketch) => sketch && !sketch.coarse) ? "" : `To keep the page small, these plots are coarser or fewer than ${command} gives.`;
 }
 
 function showJob(job) {
-  jobCharts.forEach((chart) => chart.remove());
-  jobCharts = [];
-  const blocks = (data.tables ?? []).map((_, table) => sketchBlock(job, table));
+  const { scrollX, scrollY } = window;
+  jobCharts.splice(0).forEach((chart) => chart.remove());
   $("#detail").replaceChildren(
     element("div", { className: "bar" }, element("h3", {}, job.job), statusLabel(job.status)),
     account(job),
-    ...blocks.flatMap((block, table) => (block ? tableSection(data.tables[table], JSON.parse(block.textContent)) : [])),
-    element("p", { className: "quiet" }, plotsNote(job, blocks)),
+    ...sketchesOf(job).flatMap((sketch, table) => (sketch ? tableSection(data.tables[table], JSON.parse(sketch.json)) : [])),
+    element("p", { className: "quiet" }, plotsNote(job)),
   );
+  fitCharts();
+  scrollTo(scrollX, scrollY); // the page was shorter for a moment
 }
 

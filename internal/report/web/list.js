@@ -86,3 +86,4 @@ for (const link of document.querySelectorAll("[data-job]")) {
 arrange();
 if (jobs.length) choose(list.matches.find(hasPlots) ?? list.matches[0]);
 else $("#detail").remove();
+fitCharts();
