@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"maps"
@@ -14,6 +15,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"jobrunner/internal/hdf5/h5write"
 )
@@ -134,4 +138,21 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		_ = compareWithItself(t, filepath.Join(t.TempDir(), "table"), content)
 	})
+}
+
+func TestAPageThatIsShortOfLevelsIsAnError(t *testing.T) {
+	var content bytes.Buffer
+	root := must(schema.NewGroupNode("table", parquet.Repetitions.Required, schema.FieldList{schema.NewInt32Node("n", parquet.Repetitions.Optional, -1)}, -1))
+	writer := file.NewParquetWriter(&content, root, file.WithWriterProps(parquet.NewWriterProperties(parquet.WithDictionaryDefault(false))))
+	group := writer.AppendRowGroup()
+	column := must(group.NextColumn()).(*file.Int32ColumnChunkWriter)
+	must(column.WriteBatch(make([]int32, 50), slices.Repeat([]int16{1}, 50), nil))
+	if err := errors.Join(column.Close(), group.Close(), writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	// The levels take two bytes: a run of 50 ones, which becomes one of 20.
+	damaged := bytes.Replace(content.Bytes(), []byte{2, 0, 0, 0, 50 << 1, 1}, []byte{2, 0, 0, 0, 20 << 1, 1}, 1)
+	if err := compareWithItself(t, filepath.Join(t.TempDir(), "table"), damaged); err == nil || !strings.Contains(err.Error(), `column "n"`) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -133,32 +133,23 @@ func mayHaveNulls(f *file.Reader, leaf int) bool {
 	return false
 }
 
-// parquetCursor uses the library's reader of records, since its ReadBatch never returns from a page that is short of levels.
 type parquetCursor struct {
 	file.RecordReader
 	size int // of a physical value
 }
 
 func newParquetCursor(f *file.Reader, group, index int, mem memory.Allocator) (cursor, error) {
-	pages, err := f.RowGroup(group).GetColumnPageReader(index)
+	records, err := parquetfile.OpenColumn(f, group, index, mem)
 	if err != nil {
 		return nil, event.Damaged("%w", err)
 	}
-	leaf := f.MetaData().Schema.Column(index)
-	records := file.NewRecordReader(leaf, file.LevelInfo{NullSlotUsage: 1, DefLevel: leaf.MaxDefinitionLevel()}, nil, mem, f.BufferPool())
-	records.SetPageReader(pages)
-	return parquetCursor{records, physicalTypes[leaf.PhysicalType()].Size()}, nil
+	return parquetCursor{records, physicalTypes[f.MetaData().Schema.Column(index).PhysicalType()].Size()}, nil
 }
 
 func (c parquetCursor) next(dst []byte, present []bool) error {
 	n, size := len(present), len(dst)/len(present)
-	c.Reset()
-	read, err := c.ReadRecords(int64(n))
-	if err != nil {
+	if err := parquetfile.ReadRows(c, n); err != nil {
 		return event.Damaged("%w", err)
-	}
-	if read != int64(n) {
-		return event.Damaged("its pages cannot be read as far as the footer says")
 	}
 	values := c.Values()[:n*c.size]
 	if size == c.size {

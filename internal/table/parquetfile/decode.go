@@ -8,125 +8,137 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"jobrunner/internal/table/rows"
 )
 
-// columnDecoder gives the rows of one column in a row group.
-type columnDecoder interface {
-	read(count int) (arrow.Array, error)
-}
-
-// chunkReader is one of the library's readers of stored values of type T.
-type chunkReader[T any] interface {
-	file.ColumnChunkReader
-	ReadBatch(count int64, values []T, definition, repetition []int16) (entries int64, read int, err error)
-}
-
-func newColumnDecoder(source file.ColumnChunkReader, f arrow.Field, mem memory.Allocator) columnDecoder {
-	to := target{builder: array.NewBuilder(mem, f.Type), defined: source.Descriptor().MaxDefinitionLevel()}
-	to.leaf = to.builder
-	if to.list, _ = to.builder.(*array.ListBuilder); to.list != nil {
-		to.leaf = to.list.ValueBuilder()
-		if f.Nullable {
-			to.empty = 1
-		}
+// OpenColumn starts reading one column of a row group. A scalar column has a value for each row, null or not,
+// and a list column only the values that it holds.
+//
+// It gives the library's reader of records, since its ReadBatch never returns from a page that is short of levels.
+func OpenColumn(f *file.Reader, group, index int, mem memory.Allocator) (file.RecordReader, error) {
+	pages, err := f.RowGroup(group).GetColumnPageReader(index)
+	if err != nil {
+		return nil, err
 	}
-	switch leaf := to.leaf.(type) {
-	case *array.BooleanBuilder:
-		return assemble(source, to, leaf.Append)
-	case *array.Float32Builder:
-		return assemble(source, to, leaf.Append)
-	case *array.Float64Builder:
-		return assemble(source, to, leaf.Append)
-	case *array.StringBuilder:
-		return assemble(source, to, func(text parquet.ByteArray) { leaf.BinaryBuilder.Append(text) })
-	case *array.Int8Builder:
-		return integers[int32](source, to, leaf)
-	case *array.Uint8Builder:
-		return integers[int32](source, to, leaf)
-	case *array.Int16Builder:
-		return integers[int32](source, to, leaf)
-	case *array.Uint16Builder:
-		return integers[int32](source, to, leaf)
-	case *array.Int32Builder:
-		return assemble(source, to, leaf.Append)
-	case *array.Uint32Builder:
-		return integers[int32](source, to, leaf)
-	case *array.Int64Builder:
-		return assemble(source, to, leaf.Append)
-	case *array.Uint64Builder:
-		return integers[int64](source, to, leaf)
+	leaf := f.MetaData().Schema.Column(index)
+	levels := file.LevelInfo{NullSlotUsage: 1, DefLevel: leaf.MaxDefinitionLevel(), RepLevel: leaf.MaxRepetitionLevel()}
+	if levels.RepLevel > 0 {
+		levels.RepeatedAncestorDefLevel = levels.DefLevel
 	}
-	times := to.leaf.(*array.TimestampBuilder)
-	if source.Type() == parquet.Types.Int96 {
-		return assemble(source, to, func(t parquet.Int96) { times.Append(arrow.Timestamp(t.ToTime().UnixNano())) })
-	}
-	return integers[int64](source, to, times)
+	records := file.NewRecordReader(leaf, levels, arrow.BinaryTypes.Binary, mem, f.BufferPool())
+	records.SetPageReader(pages)
+	return records, nil
 }
 
-func integers[S int32 | int64, T int8 | uint8 | int16 | uint16 | uint32 | uint64 | arrow.Timestamp](source file.ColumnChunkReader, to target, leaf rows.Builder[T]) columnDecoder {
-	return assemble(source, to, func(stored S) { leaf.Append(T(stored)) })
+// ReadRows replaces the reader's levels and values by those of the next rows.
+func ReadRows(records file.RecordReader, count int) error {
+	records.Reset()
+	read, err := records.ReadRecords(int64(count))
+	if err == nil && read != int64(count) {
+		return errors.New("its pages cannot be read as far as the footer says")
+	}
+	return err
 }
 
-// target is where a column's entries go, and what their definition levels mean.
-type target struct {
+// columnDecoder turns a column's entries, each a pair of levels and perhaps a value, back into rows.
+type columnDecoder struct {
+	source         file.RecordReader
+	stored         parquet.Type
 	builder, leaf  array.Builder
 	list           *array.ListBuilder // nil for scalars
 	empty, defined int16              // the levels of an empty list and of a value
 }
 
-// entriesAtOnce is how many entries are decoded ahead.
-const entriesAtOnce = 4096
-
-// assembler turns entries, each a pair of levels and perhaps a value, back into rows.
-type assembler[T any] struct {
-	target
-	source                 chunkReader[T]
-	add                    func(T)
-	values                 [entriesAtOnce]T
-	definition, repetition [entriesAtOnce]int16
-	entries, entry, value  int
-}
-
-func assemble[T any](source file.ColumnChunkReader, to target, add func(T)) columnDecoder {
-	return &assembler[T]{target: to, source: source.(chunkReader[T]), add: add}
-}
-
-func (a *assembler[T]) read(count int) (arrow.Array, error) {
-	for {
-		if a.entry == a.entries {
-			if err := a.refill(); err != nil {
-				return nil, err
-			}
+func newColumnDecoder(source file.RecordReader, column *schema.Column, f arrow.Field, mem memory.Allocator) *columnDecoder {
+	d := &columnDecoder{source: source, stored: column.PhysicalType(), builder: array.NewBuilder(mem, f.Type), defined: column.MaxDefinitionLevel()}
+	d.leaf = d.builder
+	if d.list, _ = d.builder.(*array.ListBuilder); d.list != nil {
+		d.leaf = d.list.ValueBuilder()
+		if f.Nullable {
+			d.empty = 1
 		}
-		if a.entries == 0 || a.repetition[a.entry] == 0 && a.builder.Len() == count {
-			break
+	}
+	return d
+}
+
+func (d *columnDecoder) read(count int) (arrow.Array, error) {
+	if err := ReadRows(d.source, count); err != nil {
+		return nil, err
+	}
+	add := d.appender()
+	if d.list != nil {
+		d.assembleLists(add)
+		return d.builder.NewArray(), nil
+	}
+	levels := d.source.DefLevels()
+	for row := range count {
+		if d.defined == 0 || levels[row] == d.defined {
+			add(row)
+		} else {
+			d.leaf.AppendNull()
 		}
-		a.place(a.definition[a.entry], a.repetition[a.entry] == 0)
-		a.entry++
 	}
-	if a.builder.Len() < count {
-		return nil, errors.New("it has fewer rows than the footer says")
-	}
-	return a.builder.NewArray(), nil
+	return d.builder.NewArray(), nil
 }
 
-func (a *assembler[T]) refill() error {
-	entries, _, err := a.source.ReadBatch(entriesAtOnce, a.values[:], a.definition[:], a.repetition[:])
-	a.entries, a.entry, a.value = int(entries), 0, 0
-	return errors.Join(err, a.source.Err())
+func (d *columnDecoder) assembleLists(add func(int)) {
+	repetition, value := d.source.RepLevels(), 0
+	for entry, level := range d.source.DefLevels()[:d.source.LevelsPos()] {
+		if repetition[entry] == 0 {
+			d.list.Append(level >= d.empty)
+		}
+		switch {
+		case level == d.defined:
+			add(value)
+			value++
+		case level > d.empty:
+			d.leaf.AppendNull()
+		}
+	}
 }
 
-func (a *assembler[T]) place(level int16, startsRow bool) {
-	if a.list != nil && startsRow {
-		a.list.Append(level >= a.empty)
+// appender gives a function that appends one of the values just read to the leaf.
+func (d *columnDecoder) appender() func(int) {
+	values := d.source.Values()
+	switch leaf := d.leaf.(type) {
+	case *array.BooleanBuilder:
+		return func(i int) { leaf.Append(values[i] != 0) }
+	case *array.StringBuilder:
+		texts := d.source.(file.BinaryRecordReader).GetBuilderChunks()[0].(*array.Binary)
+		return func(i int) { leaf.BinaryBuilder.Append(texts.Value(i)) }
+	case *array.Float32Builder:
+		return numbers[float32](values, leaf)
+	case *array.Float64Builder:
+		return numbers[float64](values, leaf)
+	case *array.Int8Builder:
+		return numbers[int32](values, leaf)
+	case *array.Uint8Builder:
+		return numbers[int32](values, leaf)
+	case *array.Int16Builder:
+		return numbers[int32](values, leaf)
+	case *array.Uint16Builder:
+		return numbers[int32](values, leaf)
+	case *array.Int32Builder:
+		return numbers[int32](values, leaf)
+	case *array.Uint32Builder:
+		return numbers[int32](values, leaf)
+	case *array.Int64Builder:
+		return numbers[int64](values, leaf)
+	case *array.Uint64Builder:
+		return numbers[int64](values, leaf)
 	}
-	switch {
-	case level == a.defined:
-		a.add(a.values[a.value])
-		a.value++
-	case a.list == nil || level > a.empty:
-		a.leaf.AppendNull()
+	times := d.leaf.(*array.TimestampBuilder)
+	if d.stored == parquet.Types.Int96 {
+		stored := parquet.Int96Traits.CastFromBytes(values)
+		return func(i int) { times.Append(arrow.Timestamp(stored[i].ToTime().UnixNano())) }
 	}
+	return numbers[int64](values, times)
+}
+
+// numbers appends values that are stored as S.
+func numbers[S int32 | int64 | float32 | float64, T arrow.NumericType](values []byte, leaf rows.Builder[T]) func(int) {
+	stored := arrow.GetData[S](values)
+	return func(i int) { leaf.Append(T(stored[i])) }
 }

@@ -26,8 +26,8 @@ type decoder struct {
 	mem    memory.Allocator
 
 	nextGroup  int
-	columns    []columnDecoder // of the current row group
-	left, step int64           // its rows: those unread, and those in a record
+	columns    []*columnDecoder // of the current row group
+	left, step int64            // its rows: those unread, and those in a record
 }
 
 // NewDecoder opens a Parquet file, reading only its footer.
@@ -169,11 +169,11 @@ func (d *decoder) openGroup() error {
 			return err
 		}
 		values += chunk.NumValues()
-		reader, err := group.Column(i)
+		reader, err := OpenColumn(d.file, d.nextGroup, i, d.mem)
 		if err != nil {
 			return err
 		}
-		d.columns = append(d.columns, newColumnDecoder(reader, f, d.mem))
+		d.columns = append(d.columns, newColumnDecoder(reader, d.file.MetaData().Schema.Column(i), f, d.mem))
 	}
 	d.step = max(1, recordValues/max(1, values/d.left))
 	return nil
