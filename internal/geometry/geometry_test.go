@@ -40,6 +40,7 @@ func TestEverySpellingOfACalibrationIsTheSame(t *testing.T) {
 			"Parallax: False\n",
 		"Windows":    "\ufeff" + strings.ReplaceAll(pilatus, "\n", "\r\n"),
 		"UTF-16":     testenv.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(pilatus))(t),
+		"old Mac":    strings.ReplaceAll(pilatus, "\n", "\r"),
 		"upper case": strings.ToUpper(pilatus),
 		"untidy":     "Calibration: LaB6, 20 \xb0C\n\n" + strings.ReplaceAll(pilatus, ": ", " :\t") + "  # Distance: 7",
 		"appended":   strings.ReplaceAll(pilatus, "0.0", "0.7") + pilatus,
@@ -64,6 +65,8 @@ var refusedPONIs = map[string][]string{
 	placement:                            {"pixel size"},
 	placement + "SplineFile: f4m.spline": {"spline", "f4m.spline"},
 
+	strings.Replace(pilatus, "Rot1:", "Rott1:", 1):            {"line 7", "Rott1", `"Rot1:"`},
+	strings.Replace(pilatus, "Rot3:", "Rot3 =", 1):            {"line 9", `"Rot3:"`},
 	placement + "PixelSize1: 172\nPixelSize2: 172":            {"metres"},
 	pilatus + `Detector_config: {"splineFile": "f4m.spline"}`: {"spline", "f4m.spline"},
 	pilatus + `Detector_config: {"x_offset_file": "dx.cbf"}`:  {"offset", "dx.cbf"},

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,20 +89,41 @@ func poniEntries(content []byte) (entries, error) {
 		return nil, err
 	}
 	found := entries{}
-	for i, line := range strings.Split(string(content), "\n") {
-		key, value, isEntry := strings.Cut(strings.TrimSpace(line), ":")
-		if !isEntry || strings.HasPrefix(key, "#") {
+	var stray entry
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
+		key, value, isEntry := strings.Cut(line, ":")
 		if value = strings.TrimSpace(value); strings.EqualFold(value, "none") {
 			value = ""
 		}
 		if key = plainName(key); key == "dist" {
 			key = "distance"
 		}
-		found[key] = entry{i + 1, value}
+		if isEntry && slices.ContainsFunc(poniKeys, func(known string) bool { return plainName(known) == key }) {
+			found[key] = entry{i + 1, value}
+		} else if stray.line == 0 {
+			stray = entry{i + 1, line}
+		}
 	}
-	return found, nil
+	return found, found.checkStray(stray)
+}
+
+var poniKeys = []string{
+	"poni_version", "Detector", "Detector_config", "PixelSize1", "PixelSize2", "SplineFile", "Parallax",
+	"Distance", "Poni1", "Poni2", "Rot1", "Rot2", "Rot3", "Wavelength",
+}
+
+// checkStray lets a line that means nothing pass as a remark, unless it may be a mistyped rotation, which would count as 0.
+func (e entries) checkStray(stray entry) error {
+	for _, key := range []string{"Rot1", "Rot2", "Rot3"} {
+		if stray.line > 0 && e.get("Distance").line > 0 && e.get(key).line == 0 {
+			return fmt.Errorf("line %d: %.40q is not understood, and there is no %q line; correct it, or start it with #", stray.line, stray.value, key+":")
+		}
+	}
+	return nil
 }
 
 func (e entries) get(key string) entry { return e[plainName(key)] }
