@@ -92,7 +92,7 @@ func (s *centreSearch) labels() []flow.Label {
 
 func (s *beamCentre) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
-	g, err := s.place.geometry(job, frames)
+	g, err := s.place.geometry(frames)
 	if err != nil {
 		return nil, err
 	}

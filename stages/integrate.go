@@ -109,7 +109,7 @@ func ifGiven[T any](v spec.Values, name string, get func(string) T) *T {
 
 func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
-	g, err := s.geometry(job, in)
+	g, err := s.geometry(in)
 	if err != nil {
 		return nil, err
 	}
@@ -145,11 +145,11 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 }
 
 // geometry is that with which the job is planned. The second input, if any, is that of centre_from.
-func (s *integrate) geometry(job *flow.Job, in []*flow.Desc) (geometry.Geometry, error) {
+func (s *integrate) geometry(in []*flow.Desc) (geometry.Geometry, error) {
 	if s.place == nil {
 		return searchOf(in[1]).start, nil
 	}
-	g, err := s.place.geometry(job, in[0])
+	g, err := s.place.geometry(in[0])
 	if err == nil && len(in) > 1 && g.Key() != searchOf(in[1]).start.Key() {
 		err = fmt.Errorf("its geometry is not that from which %s starts; leave it out, as centre_from brings its own", in[1].Stage)
 	}

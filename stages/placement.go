@@ -1,7 +1,6 @@
 package stages
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,7 +15,7 @@ const angstrom = 1e-10
 
 func geometryFields() []spec.Field {
 	return []spec.Field{
-		spec.Optional("poni", spec.File(), "The calibration, as pyFAI saves it."),
+		spec.Optional("poni", spec.FileWith(geometry.DetectorFile), "The calibration, as pyFAI saves it."),
 		spec.Optional("fit2d", spec.Object(
 			spec.Required("distance", spec.Float().Above(0).Unit("mm"), "From the sample to the detector, along the beam."),
 			spec.Required("centre_x", spec.Float().Unit("pixels"), "Where the beam meets the detector, from the outer edge of the first column."),
@@ -57,7 +56,7 @@ func newPlacement(v spec.Values) (p placement, err error) {
 		return p, err
 	}
 	if p.poni = v.File("poni"); v.Has("poni") {
-		if p.calibrated, err = geometry.ReadPONICopy(p.poni.Path, cmp.Or(p.poni.Original, p.poni.Path)); err != nil {
+		if p.calibrated, err = geometry.ReadPONIWith(p.poni.Path, p.poni.Companion); err != nil {
 			return p, v.Errorf("poni", "%v", err)
 		}
 	}
@@ -96,7 +95,7 @@ func detectorOf(v spec.Values) (*geometry.Detector, error) {
 	return &d, nil
 }
 
-func (p *placement) geometry(job *flow.Job, frames *flow.Desc) (g geometry.Geometry, err error) {
+func (p *placement) geometry(frames *flow.Desc) (g geometry.Geometry, err error) {
 	header := frames.Pixels.Header
 	switch {
 	case p.fit2d != nil:
@@ -108,9 +107,7 @@ func (p *placement) geometry(job *flow.Job, frames *flow.Desc) (g geometry.Geome
 		g.Detector = *p.detector
 		g.Detector.Orientation = p.calibrated.Detector.Orientation
 	default:
-		if g = p.calibrated; g.Detector.File != "" {
-			job.Touch(g.Detector.File)
-		}
+		g = p.calibrated
 	}
 	switch {
 	case p.wavelength > 0:

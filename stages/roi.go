@@ -112,7 +112,7 @@ func (s roi) regions(job *flow.Job, frames *flow.Desc) (r *regions, err error) {
 		}
 	}
 	if s.place != nil {
-		r.geometry, err = s.place.geometry(job, frames)
+		r.geometry, err = s.place.geometry(frames)
 	}
 	return r, err
 }

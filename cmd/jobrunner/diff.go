@@ -42,7 +42,7 @@ The exit status is 0 if all values are equal, whatever the settings, and 1 if no
 func (p *page) differences(report *diff.Report) {
 	shown := report.Settings[:min(len(report.Settings), maxTroubleRows)]
 	section(p, shown, cells("SETTING", "A", "B", "JOBS"), func(s diff.Setting) row {
-		return cells(s.Key, settingValue(s.A), settingValue(s.B), humanize.Comma(int64(s.Jobs)))
+		return cells(s.Key, provenance.Spell(s.A), provenance.Spell(s.B), humanize.Comma(int64(s.Jobs)))
 	})
 	p.more(len(report.Settings) - len(shown))
 	for _, t := range report.Tables {
@@ -54,13 +54,6 @@ func (p *page) differences(report *diff.Report) {
 	} else {
 		p.styled(red, "the values differ")
 	}
-}
-
-func settingValue(value string) string {
-	if provenance.IsCalibration(value) {
-		return "sha256:" + value[:8]
-	}
-	return cmp.Or(value, "(none)")
 }
 
 func (p *page) tableDifferences(t diff.Table) {

@@ -11,8 +11,8 @@ import (
 type File struct {
 	Path string // absolute
 	Name string // as the user wrote it
-	// Original is set if Path is a copy. Files that this one names are looked for from there.
-	Original string
+	// Companion is the path of a file that this one names and that counts as part of it, or empty.
+	Companion string
 }
 
 // Input is the raw data of one job.

@@ -53,7 +53,7 @@ func (c *detectorConfig) parse(text string) error {
 }
 
 // detector builds the detector that the Detector line calls name: a model, the generic one, or a file.
-func (c detectorConfig) detector(name, folder string) (d Detector, err error) {
+func (c detectorConfig) detector(name string, locate locator) (d Detector, err error) {
 	if c.SplineFile != "" {
 		return d, distortionError("spline", c.SplineFile)
 	}
@@ -62,9 +62,9 @@ func (c detectorConfig) detector(name, folder string) (d Detector, err error) {
 	}
 	switch extension := strings.ToLower(filepath.Ext(name)); {
 	case c.Filename != "":
-		d, err = ReadDetector(findFile(c.Filename, folder))
+		d, err = ReadDetector(locate(c.Filename))
 	case slices.Contains([]string{".h5", ".hdf5", ".hdf", ".nxs", ".nx"}, extension):
-		d, err = ReadDetector(findFile(name, folder))
+		d, err = ReadDetector(locate(name))
 	case strings.EqualFold(name, nexusName):
 		err = errors.New(`a NexusDetector needs a "filename" in Detector_config`)
 	case strings.EqualFold(name, genericName):

@@ -23,31 +23,60 @@ const (
 )
 
 // ReadPONI reads a calibration in any version of pyFAI's format, and the detector file that it names, if any.
-func ReadPONI(path string) (Geometry, error) { return ReadPONICopy(path, path) }
+func ReadPONI(path string) (Geometry, error) { return ReadPONIWith(path, DetectorFile(path)) }
 
-// ReadPONICopy is ReadPONI for a copy, whose detector file is looked for from the original.
-func ReadPONICopy(path, original string) (Geometry, error) {
-	file, err := os.Open(path)
+// ReadPONIWith is ReadPONI, with the detector file that the calibration names found at detectorFile.
+func ReadPONIWith(path, detectorFile string) (Geometry, error) {
+	content, err := readPONI(path)
 	if err != nil {
 		return Geometry{}, err
 	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, maxPONIBytes+1))
-	if err != nil {
-		return Geometry{}, err
-	}
-	if len(content) > maxPONIBytes {
-		return Geometry{}, fmt.Errorf("%s: too large to be a PONI file", path)
-	}
-	g, err := ParsePONI(content, filepath.Dir(original))
+	var named string
+	g, err := parsePONI(content, func(name string) string {
+		named = name
+		return detectorFile
+	})
 	if err != nil {
 		return Geometry{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return g, nil
+	if named != "" { // a PONI file made from this one names the detector file alike, even if a copy was read
+		g.Detector.File, err = filepath.Abs(findFile(named, filepath.Dir(path)))
+	}
+	return g, err
+}
+
+// DetectorFile is the path of the detector file that a PONI file names, or empty.
+func DetectorFile(path string) (found string) {
+	content, _ := readPONI(path) // reading the calibration reports its faults
+	_, _ = parsePONI(content, func(name string) string {
+		found = findFile(name, filepath.Dir(path))
+		return "" // only its place is wanted
+	})
+	return found
+}
+
+func readPONI(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, maxPONIBytes+1))
+	if len(content) > maxPONIBytes {
+		return nil, fmt.Errorf("%s: too large to be a PONI file", path)
+	}
+	return content, err
 }
 
 // ParsePONI is ReadPONI for content already read. A detector file is looked for from folder.
 func ParsePONI(content []byte, folder string) (Geometry, error) {
+	return parsePONI(content, func(name string) string { return findFile(name, folder) })
+}
+
+// A locator gives the path of the detector file that a calibration names.
+type locator func(name string) string
+
+func parsePONI(content []byte, locate locator) (Geometry, error) {
 	entries, err := poniEntries(content)
 	if err != nil {
 		return Geometry{}, err
@@ -68,7 +97,7 @@ func ParsePONI(content []byte, folder string) (Geometry, error) {
 	if err != nil {
 		return Geometry{}, err
 	}
-	if g.Detector, err = entries.detector(folder); err != nil {
+	if g.Detector, err = entries.detector(locate); err != nil {
 		return Geometry{}, err
 	}
 	return g, g.Validate()
@@ -165,7 +194,7 @@ func distortionError(kind, file string) error {
 }
 
 // detector reads Detector_config, or the separate lines of version 1.
-func (e entries) detector(folder string) (Detector, error) {
+func (e entries) detector(locate locator) (Detector, error) {
 	var config detectorConfig
 	name, text := e.get("Detector"), e.get("Detector_config")
 	if text.value == "" {
@@ -175,7 +204,7 @@ func (e entries) detector(folder string) (Detector, error) {
 	} else if err := config.parse(text.value); err != nil {
 		return Detector{}, fmt.Errorf("line %d: Detector_config is not understood: %w", text.line, err)
 	}
-	d, err := config.detector(cmp.Or(name.value, genericName), folder)
+	d, err := config.detector(cmp.Or(name.value, genericName), locate)
 	if err != nil && name.line > 0 {
 		err = fmt.Errorf("line %d: %w", name.line, err)
 	}

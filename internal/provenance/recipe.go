@@ -101,15 +101,26 @@ var calibrationName = regexp.MustCompile(`^[0-9a-f]{64}(\.[^/]*)?$`)
 // IsCalibration reports whether a value names a calibration file: the SHA-256 of its content, then its extension.
 func IsCalibration(value string) bool { return calibrationName.MatchString(value) }
 
-func (c Change) String() string {
-	spell := func(value string) string {
-		if IsCalibration(value) {
-			return "sha256:" + value[:8]
+// CompanionMark parts a calibration file's name from that of its companion. No file's name can hold it.
+const CompanionMark = "/"
+
+// Spell shortens a setting's value for people.
+func Spell(value string) string {
+	names := strings.Split(value, CompanionMark)
+	for i, name := range names {
+		if !IsCalibration(name) {
+			return cmp.Or(value, "(none)")
 		}
-		return cmp.Or(value, "(none)")
+		names[i] = name[:8]
 	}
-	if IsCalibration(c.Old) && IsCalibration(c.New) {
-		return fmt.Sprintf("%s content changed (%s -> %s)", c.Key, spell(c.Old), spell(c.New))
+	return "sha256:" + strings.Join(names, "+")
+}
+
+func (c Change) String() string {
+	before, _, _ := strings.Cut(c.Old, CompanionMark)
+	after, _, _ := strings.Cut(c.New, CompanionMark)
+	if IsCalibration(before) && IsCalibration(after) {
+		return fmt.Sprintf("%s content changed (%s -> %s)", c.Key, Spell(c.Old), Spell(c.New))
 	}
-	return fmt.Sprintf("%s %s -> %s", c.Key, spell(c.Old), spell(c.New))
+	return fmt.Sprintf("%s %s -> %s", c.Key, Spell(c.Old), Spell(c.New))
 }

@@ -26,10 +26,7 @@ func (d *Decoder) scalar(t Type, n *yamldoc.Node) (any, error) {
 	case KindFloat:
 		return t.number(n)
 	case KindFile:
-		if d.Locate != nil {
-			return d.Locate(n)
-		}
-		return FindFile(n)
+		return d.file(t, n)
 	case KindDataFile:
 		return d.jobFile(n), nil
 	case KindChoice:
@@ -42,6 +39,18 @@ func (d *Decoder) scalar(t Type, n *yamldoc.Node) (any, error) {
 		}
 	}
 	return n.Text, nil
+}
+
+func (d *Decoder) file(t Type, n *yamldoc.Node) (flow.File, error) {
+	locate := FindFile
+	if d.Locate != nil {
+		locate = d.Locate
+	}
+	file, err := locate(n)
+	if err == nil && t.companion != nil && file.Companion == "" {
+		file.Companion = t.companion(file.Path)
+	}
+	return file, err
 }
 
 // truth also takes the words of YAML 1.1, which Python users write, but only where a bool is expected.

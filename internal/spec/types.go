@@ -31,6 +31,7 @@ type Type struct {
 	pattern         *regexp.Regexp
 	patternHelp     string
 	anyOrder        bool
+	companion       func(path string) string
 	elem            *Type
 	fields          []Field
 	alternatives    []Type
@@ -54,6 +55,11 @@ func Choice(names ...string) Type { return Type{kind: KindChoice, choices: names
 // File is a calibration file. It must exist when the pipeline is loaded, its content enters the recipe,
 // and the output folder keeps a copy.
 func File() Type { return Type{kind: KindFile} }
+
+// FileWith is a File that may name a second one, which is then treated alike. companion gives its path, or "".
+func FileWith(companion func(path string) string) Type {
+	return Type{kind: KindFile, companion: companion}
+}
 
 // Inputs is raw data: a path, a pattern or a list of them, grouped as the load stage above groups jobs.
 func Inputs() Type { return Type{kind: KindInputs} }

@@ -148,7 +148,7 @@ func (a *archive) root(state *outdir.State) (string, error) {
 func (a *archive) calibration(name string) (flow.File, error) {
 	for _, home := range a.homes {
 		if path := outdir.Open(nil, home, "").Calibration(name); provenance.IsCalibration(name) && !provenance.Stat(path).Missing {
-			return flow.File{Path: path, Name: cmp.Or(a.originals[name], path), Original: a.originals[name]}, nil
+			return flow.File{Path: path, Name: cmp.Or(a.originals[name], path)}, nil
 		}
 	}
 	return flow.File{}, fmt.Errorf("no output folder above the results keeps the calibration file %s; name a file with --set", name)

@@ -117,7 +117,19 @@ func (r *recall) setsFor(recipe *provenance.Recipe) []string {
 	})
 }
 
-func (r *recall) locate(name string) (flow.File, error) {
+func (r *recall) locate(names string) (flow.File, error) {
+	name, companion, hasCompanion := strings.Cut(names, provenance.CompanionMark)
+	file, err := r.kept(name)
+	if err != nil || !hasCompanion {
+		return file, err
+	}
+	second, err := r.kept(companion)
+	file.Companion = second.Path
+	return file, err
+}
+
+// kept finds the copy of a calibration file, and checks its content.
+func (r *recall) kept(name string) (flow.File, error) {
 	file, err := r.archive.calibration(name)
 	if err != nil {
 		return file, err

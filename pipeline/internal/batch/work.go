@@ -119,10 +119,20 @@ func (w *Work) product(stages []pipefile.Stage, columns []pipefile.Column, root,
 		return nil, fmt.Errorf("the table %s has the unknown format %q", name, format)
 	}
 	nameFile := func(file flow.File) (string, error) {
-		if !slices.Contains(p.calibration, file.Path) {
-			p.calibration = append(p.calibration, file.Path)
+		names := []string{file.Path}
+		if file.Companion != "" {
+			names = append(names, file.Companion)
 		}
-		return w.calibration.name(file.Path)
+		for i, path := range names {
+			if !slices.Contains(p.calibration, path) {
+				p.calibration = append(p.calibration, path)
+			}
+			var err error
+			if names[i], err = w.calibration.name(path); err != nil {
+				return "", err
+			}
+		}
+		return strings.Join(names, provenance.CompanionMark), nil
 	}
 	recipe, err := provenance.NewRecipe(stages, columns, root, rootPath, nameFile)
 	if err != nil {
