@@ -65,6 +65,7 @@ func (s average) describe(frames *flow.Desc, g groups) *flow.Desc {
 		_, end = frames.Loaded(to - 1)
 		return first, end
 	}
+	out.Pixels.Rescaled = s.summed || frames.Pixels.Rescaled
 	quantum := meanOf(g.members, quantumOf(frames))
 	if out.Pixels.Quantum = quantum; !s.summed {
 		out.Pixels.Quantum = func(group int64) float64 {

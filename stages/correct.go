@@ -36,6 +36,9 @@ func (s correct) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	if pixels.Flat != nil || pixels.Dark != nil && s.Has("dark") {
 		return nil, errors.New("a stage above has already corrected these frames; give dark and flat in one correct stage")
 	}
+	if pixels.Rescaled && s.Has("dark") {
+		return nil, errors.New("a dark is for one exposure, and these frames have been summed, normalised or set against a reference; move this stage above that one")
+	}
 	read := func(field string, into **flow.Constant) (err error) {
 		if s.Has(field) {
 			*into, err = calibrationImage(job, out, s.File(field), s.Text(field+"_dataset"), func(v float64) float32 { return float32(v) })

@@ -11,7 +11,7 @@ import (
 // the dark have been applied. If common is set, they can also give their common noise.
 func computedFrames(frames *flow.Desc, common bool) *flow.Desc {
 	out, pixels := frames.Clone(), int64(frames.Height)*int64(frames.Width)
-	out.Pixels.Valid, out.Pixels.Dark = flow.AllFinite(), nil
+	out.Pixels.Valid, out.Pixels.Dark, out.Pixels.Rescaled = flow.AllFinite(), nil, true
 	out.Columns = []flow.Column{
 		{Name: "signal", Type: dtype.Float64, Length: pixels, Power: 1},
 		{Name: "variance", Type: dtype.Float64, Length: pixels, Power: 2},

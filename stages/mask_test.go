@@ -65,3 +65,15 @@ func TestCorrectRecoversAnEvenExposure(t *testing.T) {
 	near(t, "variance", frame.list("variance")[3*width+2], (50*2+3)/4.0, 0)
 	l.refuses([]string{"already"}, "use: load_frames", "use: correct, flat: flat.npy", "use: correct, dark: dark.npy", "use: write, table: t")
 }
+
+func TestADarkFitsOnlyFramesOfOneExposure(t *testing.T) {
+	l := newLab(t)
+	l.scan("scan", testscan.Scan{Frames: 4, Pixels: even(10)})
+	l.image("dark.npy", func(_, _ int) float64 { return 3 })
+	const dark, sum, stats = "use: correct, dark: dark.npy", "use: average, method: sum", "use: frame_stats"
+	near(t, "a mean less the dark", l.rows("use: average", dark, stats)[0].number("mean"), 7, 0)
+	near(t, "a sum of corrected frames", l.rows(dark, sum, stats)[0].number("mean"), 28, 0)
+	for _, above := range []string{sum, "use: normalize, factor: 2", "use: subtract, reference: scan_master.h5"} {
+		l.refuses([]string{"one exposure"}, "use: load_frames", above, "use: average, id: mean", dark, stats, "use: write, table: t")
+	}
+}

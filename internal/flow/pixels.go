@@ -12,6 +12,8 @@ type Pixels struct {
 	Mask  *Constant // uint8 per pixel; non-zero is excluded
 	Dark  *Constant // float32 per pixel, subtracted
 	Flat  *Constant // float32 per pixel, divided by
+	// Rescaled says that the values are no longer those of one exposure, so that no dark fits them.
+	Rescaled bool
 	// Quantum is the variance that one count gives a record, where that is not 1.
 	Quantum func(record int64) float64
 	// Header is the geometry that the file itself states, if it does.
