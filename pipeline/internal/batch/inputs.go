@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"fmt"
 	"slices"
 
 	"go.uber.org/zap"
@@ -63,6 +64,20 @@ func (f *finding) newSources(j *job) (added []string) {
 		}
 	}
 	return added
+}
+
+// shrunk fails a series that has lost files since its table was made: another run would drop their rows, and renumber the rest.
+func (f *finding) shrunk(j *job) error {
+	matched := make(map[string]bool, len(j.input.Paths))
+	for _, path := range j.input.Paths {
+		matched[pipefile.Source(f.origin.Root, path)] = true
+	}
+	lost := slices.DeleteFunc(slices.Clone(f.state.Job.Sources), func(source string) bool { return matched[source] })
+	if len(lost) == 0 {
+		return nil
+	}
+	return flow.Incomplete{Cause: fmt.Errorf("%s, but the inputs no longer hold %s, so the table %s stays as it is; restore them, or give --force to do without",
+		f.reason, shortList(lost), f.table)}
 }
 
 // search has the load stages look through their folders again, and gives the files that are new to the job.

@@ -205,6 +205,12 @@ func TestASeriesRunsAgainWhenItGrowsButNotWhenItShrinks(t *testing.T) {
 	w.remove("raw/s_1.num")
 	w.expect(0, "s up_to_date")
 	w.column("out/stats/s.parquet", "value", 1, 2)
+
+	w.write("raw/s_3.num", "3")
+	w.expect(1, "s incomplete: input arrived: s_3.num, but the inputs no longer hold s_1.num")
+	w.column("out/stats/s.parquet", "value", 1, 2)
+	w.with(func(w *world) { w.Force = true }).expect(0, "s done")
+	w.column("out/stats/s.parquet", "value", 2, 3)
 }
 
 func TestAFolderThatAStageSearchesMattersOnlyForWhatItFinds(t *testing.T) {

@@ -51,7 +51,7 @@ func (v *verdict) reason() string {
 func (v *verdict) settled() (row record.Job, ok bool) {
 	row = record.Job{Name: v.name, Source: v.source, Status: record.UpToDate}
 	if v.refusal != nil {
-		row.Status, row.Reason = record.Failed, v.refusal.Error()
+		row.Status, row.Reason = failure(v.refusal)
 		return row, true
 	}
 	for _, f := range v.findings {
@@ -87,7 +87,9 @@ func (s *survey) judge(j *job) verdict {
 			v.refusal = fmt.Errorf("%s and the earlier %s would both be the job %q; rename one, or give --force to replace its tables",
 				j.source, f.state.Job.Sources[0], j.name)
 		default:
-			f.compare(j, t, stamps)
+			if f.compare(j, t, stamps); f.reason != "" && !f.stale && !s.Force && t.Has(j.name) {
+				v.refusal = cmp.Or(v.refusal, f.shrunk(j))
+			}
 		}
 		if s.Force {
 			f.reason = cmp.Or(f.reason, "forced")
