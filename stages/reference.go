@@ -32,7 +32,7 @@ func measuredReference(job *flow.Job, like *flow.Desc, inputs []flow.Input) (_ *
 	return mean, func(ctx context.Context) (err error) {
 		// Every job reads the reference's headers, which makes its files the job's inputs. Only the first reads its frames.
 		survey := referenceSurvey{like, xxh3.New()}
-		if err := job.Through(ctx, like, inputs, survey); err != nil {
+		if err := job.Through(ctx, like, inputs, survey); err != nil || job.Checking {
 			return err
 		}
 		mean.totals.Key = fmt.Sprintf("reference %s %s %x", like.Recipe, like.FromSheet, survey.files.Sum(nil))

@@ -30,6 +30,8 @@ type Job struct {
 	Account      *Account
 	Cache        *Cache
 	Log          *zap.Logger
+	// Checking says that no data will be read, so whatever headers can show must be found in Plan and Prepare.
+	Checking bool
 
 	// SourceOf spells an absolute path as the source column does.
 	SourceOf func(path string) string

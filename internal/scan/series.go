@@ -121,14 +121,14 @@ func (s *series) wantedFields() []string {
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" })
 }
 
-// examine opens every file only if headers are needed, or if those that are cut short have to be left out.
+// examine opens every file only in a check, if headers are needed, or if those that are cut short have to be left out.
 // Otherwise it opens the ends, where an unfinished series shows, and reading finds any other fault.
 func (s *series) examine(keys []string) []examination {
 	seen := make([]examination, len(s.input.Paths))
 	var group errgroup.Group
 	group.SetLimit(seriesReaders)
 	for i, path := range s.input.Paths {
-		if len(keys) > 0 || s.options.AllowPartial || i == 0 || i == len(seen)-1 {
+		if len(keys) > 0 || s.options.AllowPartial || s.job.Checking || i == 0 || i == len(seen)-1 {
 			group.Go(func() error {
 				seen[i].fields, seen[i].err = s.readFields(path, keys)
 				return nil

@@ -30,6 +30,7 @@ type attempt struct {
 	making   []*product
 	evidence *evidence
 	account  flow.Account
+	checking bool
 
 	main  *reading
 	graph *plan.Graph

@@ -87,7 +87,11 @@ func (r *Runner) foresee(ctx context.Context, s *survey, forecast *Forecast) err
 	r.queue(ctx, len(due), func(k int, p place) {
 		a, job := s.attempt(&s.verdicts[due[k]], r.cache, r.machine.Log), &forecast.Jobs[due[k]]
 		defer a.main.release()
+		a.checking, a.nested = true, prepare
 		err := a.plan()
+		if err == nil {
+			err = prepare(ctx, a.graph)
+		}
 		if err == nil {
 			err = job.size(a.graph, e.lanes[0].limits)
 		}
@@ -100,6 +104,17 @@ func (r *Runner) foresee(ctx context.Context, s *survey, forecast *Forecast) err
 		}
 		job.Account = record.NewAccount(a.account.Totals(), job.Status)
 	})
+	return nil
+}
+
+// prepare has the stages look at the headers of their references.
+func prepare(ctx context.Context, graph *plan.Graph) (err error) {
+	defer survive(&err)
+	for _, step := range graph.Prepare {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

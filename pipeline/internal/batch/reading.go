@@ -58,6 +58,7 @@ func (b boundStage) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 func (r *reading) view(nodes []plan.Node, account *flow.Account, products []*product) *flow.Job {
 	job := &flow.Job{
 		Name: r.name, Source: pipefile.Source(r.root(), r.input.Paths[0]), Input: r.input, Account: account, Cache: r.cache, Log: r.log,
+		Checking: r.checking,
 		SourceOf: func(path string) string { return pipefile.Source(r.root(), path) },
 		Touch: func(path string) {
 			r.evidence.touch(products, r.input, path, !r.planned.Load())
