@@ -1,10 +1,14 @@
 package stages
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
+	"jobrunner/internal/geometry"
 	"jobrunner/internal/operand"
 	"jobrunner/internal/spec"
 	"jobrunner/internal/table"
@@ -44,11 +48,24 @@ type write struct{ table, format string }
 func (s write) Table() (name, format string) { return s.table, s.format }
 
 func (s write) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+	s.warnOfUnit(job, in[0])
 	step, err := toHost(in[0], func(schema *arrow.Schema) (flow.Consumer, error) { return job.CreateTable(s.table, schema) })
 	if format, _ := table.Lookup(s.format); format.Images && in[0].Kind == flow.Frames {
 		step.Via = rendered(in[0], flow.Needs{FrameByFrame: true, WholeFrames: !format.Bands})
 	}
 	return step, err
+}
+
+// warnOfUnit speaks up where the programs that read xye files would take x for something else.
+func (s write) warnOfUnit(job *flow.Job, curves *flow.Desc) {
+	if s.format != "xye" || len(curves.Axes) == 0 {
+		return
+	}
+	unit := geometry.Unit(curves.Axes[0].Unit)
+	if slices.Contains(geometry.Units, unit) && unit != geometry.QPerAngstrom && unit != geometry.TwoThetaDegrees {
+		job.Log.Warn(fmt.Sprintf("the xye files of %s have x in %s, which GSAS-II, TOPAS and SasView would misread; for them, integrate with the unit %s or %s",
+			s.table, unit, geometry.QPerAngstrom, geometry.TwoThetaDegrees))
+	}
 }
 
 // rendered is a step that gives the frames' pixels alone, with all applied that is pending.

@@ -52,6 +52,9 @@ func (r *Runner) Check(ctx context.Context, work *Work, options Options) (*Forec
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range work.Warnings {
+		r.machine.Log.Warn(warning)
+	}
 	forecast := &Forecast{Output: work.Output, Jobs: make([]JobForecast, len(s.verdicts))}
 	var failure error
 	if !r.await(ctx, func() { failure = r.foresee(ctx, s, forecast) }) || ctx.Err() != nil {

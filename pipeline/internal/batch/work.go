@@ -82,7 +82,16 @@ func newWork(p *pipefile.Pipeline, known calibration) (*Work, error) {
 		}
 		j.products = last.products
 	}
+	if i := slices.IndexFunc(w.jobs, (*job).isOverlooked); i >= 0 {
+		w.Warnings = append(w.Warnings, fmt.Sprintf("pandas and pyarrow skip files such as %s.parquet when they read a table's folder; "+
+			"set root to a folder that holds the inputs, so that no job's name starts with _ or a dot", w.jobs[i].name))
+	}
 	return w, nil
+}
+
+// isOverlooked reports whether readers of datasets would take the job's file for a hidden one.
+func (j *job) isOverlooked() bool {
+	return strings.IndexAny(j.name, "_.") == 0 && slices.ContainsFunc(j.products, func(p *product) bool { return p.format.Name == "parquet" })
 }
 
 // spellRoot names the root in recipes: from the pipeline's folder if the two may well move together, and otherwise in full.
