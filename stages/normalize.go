@@ -69,6 +69,8 @@ func (t term) label(job *flow.Job, out *flow.Desc) (flow.Label, error) {
 	var names []string
 	for i, l := range slices.Concat(out.Labels, job.Labels) {
 		switch {
+		case l.Name == t.column && l.WhyText != "":
+			return l, fmt.Errorf("%s: the column %q is text because %s; write a plain number there, or leave the cell empty", t.field, t.column, l.WhyText)
 		case l.Name == t.column && l.Float == nil:
 			return l, fmt.Errorf("%s: the column %q does not hold measured numbers", t.field, t.column)
 		case l.Name == t.column:

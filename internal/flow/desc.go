@@ -91,6 +91,8 @@ type Label struct {
 	Float      func(record int64) float64 // NaN is null
 	Text       func(record int64) string
 	Bool       func(record int64) bool
+	// WhyText, if set, names the cell that made text of a column of numbers.
+	WhyText string
 	// By, if set, names an int64 column whose value Text is given in place of the record's number.
 	By string
 	// Total, if set, is the value to normalise by, where records are sums and Float is a mean.

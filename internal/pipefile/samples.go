@@ -23,12 +23,13 @@ type Column struct {
 	Name    string `json:"name"`
 	Numeric bool   `json:"numeric,omitempty"`
 	Value   string `json:"value"` // a number has one spelling, and a missing one is empty
+	whyText string
 }
 
 // Label is the column as tables get it: float64, null where it is missing, or text.
 func (c Column) Label() flow.Label {
 	if !c.Numeric {
-		return flow.Label{Name: c.Name, Text: func(int64) string { return c.Value }}
+		return flow.Label{Name: c.Name, WhyText: c.whyText, Text: func(int64) string { return c.Value }}
 	}
 	x := sheet.Cell{Number: c.Value}.Float()
 	return flow.Label{Name: c.Name, Float: func(int64) float64 { return x }}
@@ -125,6 +126,9 @@ func (s *sampleSheet) columns(row int) (columns []Column) {
 			continue
 		}
 		column := Column{Name: c.Name, Numeric: c.Numeric}
+		if c.WhyText != "" {
+			column.whyText = s.name + ", " + c.WhyText
+		}
 		if x := c.Cells[row].Float(); !c.Numeric {
 			column.Value = c.Cells[row].Text
 		} else if !math.IsNaN(x) {

@@ -3,6 +3,7 @@ package sheet
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -39,6 +40,10 @@ var (
 
 func isNumber(text string) bool { return withPoint.read(text) != "" || withComma.read(text) != "" }
 
+func isWord(c Cell) bool {
+	return label.MatchString(c.Text) || !isNumber(c.Text) && !gap.MatchString(c.Text)
+}
+
 // doubt is a cell such as 1,234, which is a number in both notations.
 type doubt struct {
 	column *Column
@@ -70,7 +75,10 @@ func (s *Sheet) readNumbers(separator rune) error {
 			}
 			numbers = true
 		}
-		c.Numeric = numbers && !words
+		if c.Numeric = numbers && !words; numbers && words {
+			j := slices.IndexFunc(c.Cells, isWord)
+			c.WhyText = fmt.Sprintf("line %d has %.40q", s.Lines[j], c.Cells[j].Text)
+		}
 		points, commas = points || c.Numeric && point, commas || c.Numeric && comma
 	}
 	for _, d := range doubts {

@@ -31,6 +31,7 @@ type Column struct {
 	Name    string
 	Unit    string // from a row of units under the header, or empty
 	Numeric bool   // it has numbers, and nothing else but gaps
+	WhyText string // if it has numbers and is not Numeric: the first cell that is to blame, with its line
 	Cells   []Cell
 }
 
