@@ -2,13 +2,17 @@ package stages_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/imagefile"
 	"jobrunner/internal/imagefile/cbf"
+	"jobrunner/internal/testenv"
 	"jobrunner/internal/testscan"
 )
 
@@ -76,4 +80,30 @@ func TestLoadFramesRefusesContradictoryFields(t *testing.T) {
 	} {
 		l.refuses(strings.Fields(words), "use: load_frames, "+fields, "use: frame_stats", "use: write, table: t")
 	}
+}
+
+func TestCarriedNamesReachTheTableUnchanged(t *testing.T) {
+	l := newLab(t)
+	l.scan("scan", testscan.Scan{Frames: 1, Pixels: even(1)})
+	l.file("log.csv", []byte("I0,i0,ring.current\n1,2,3\n"))
+	load := "use: load_frames, carry: {I0: {file: log.csv}, i0: {file: log.csv}, ring.current: {file: log.csv}}"
+	got := l.run(load, "use: frame_stats", "use: write, table: t").table("t")[0]
+	for column, want := range (row{"I0": 1.0, "i0": 2.0, "ring.current": 3.0}) {
+		if got[column] != want {
+			t.Errorf("%s is %v, want %v", column, got[column], want)
+		}
+	}
+}
+
+func TestFilesAreReadWhileTheirWriterHoldsItsLock(t *testing.T) {
+	l := newLab(t)
+	l.scan("scan", testscan.Scan{Frames: 2, FramesPerFile: 1, Pixels: even(4)})
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join(l.dir, "*.h5")))(t) {
+		file := testenv.Must(os.Open(path))(t)
+		t.Cleanup(func() { _ = file.Close() })
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+			t.Fatal(err)
+		}
+	}
+	near(t, "mean", l.rows("use: frame_stats")[1].number("mean"), 4, 0)
 }
