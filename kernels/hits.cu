@@ -74,40 +74,44 @@ KERNEL(hits_by_frame, Search, THREADS) {
 // A thread screens this many frames at once, and gives a bit for each that may have a hit at its corner.
 constexpr int SCREENED = 8;
 
-// What is the same for a pixel in every frame.
-struct Position {
-	i64 corner;
-	double threshold, dark, gain;
-};
+// A stored value at or below this cannot be above the pixel's threshold. With corrections, it leaves room for their rounding.
+DEVICE double storedBound(const Search &s, i64 i) {
+	const Frames &f = s.frames;
+	if (!f.dark && !f.flat) {
+		return s.thresholdAt(i);
+	}
+	i64 pixel = f.y0 * f.width + i;
+	double dark = f.dark ? f.dark[pixel] : 0, scaled = s.thresholdAt(i) * (f.flat ? f.flat[pixel] : 1);
+	return dark + scaled - (magnitude(dark) + magnitude(scaled) + 0x1p-900) * 0x1p-40;
+}
 
-template <class T> DEVICE u32 screenCorner(const Frames &f, i64 frame, int count, Position p) {
-	T stored[SCREENED] = {};
+// Calls use(k, value) with the same pixel of count frames.
+template <class T, class Use> DEVICE void eachScreened(const T *pixel, i64 stride, int count, Use use) {
 	UNROLL
 	for (int k = 0; k < SCREENED; k++) {
-		if (k < count) {
-			stored[k] = f.of<T>(frame + k)[p.corner];
-		}
+		use(k, k < count ? *pixel : T(0));
+		pixel = (const T *)((const u8 *)pixel + stride);
 	}
+}
+
+template <class T> DEVICE u32 screenCorner(const Frames &f, i64 frame, int count, i64 corner, double bound) {
 	u32 bits = 0;
-	UNROLL
-	for (int k = 0; k < SCREENED; k++) {
-		double value = double(stored[k]) - p.dark;
-		if (f.flat) {
-			value /= p.gain;
-		}
-		bits |= ((value > p.threshold) & (double(stored[k]) <= f.valid.hi)) << k;
-	}
+	eachScreened(f.of<T>(frame) + corner, f.stride, count, [&](int k, T stored) {
+		bits |= ((double(stored) > bound) & (double(stored) <= f.valid.hi)) << k;
+	});
 	return bits;
 }
 
+// A value above the valid ones spoils a sum, or every window that touches a detector's gaps would pass.
 template <class T> DEVICE u32 screenSum(const Search &s, i64 frame, int count, i64 corner) {
+	constexpr i64 SPOILT = -(1ll << 48);
+	constexpr double GREATEST = T(-1) > 0 ? double(T(-1)) : double((1ll << (8 * sizeof(T) - 1)) - 1);
+	T top = T(greater(0.0, lesser(s.frames.valid.hi, GREATEST)));
 	i64 sums[SCREENED] = {};
-	for (int dy = 0; dy < s.window; dy++) {
+	const T *row = s.frames.of<T>(frame) + corner;
+	for (int dy = 0; dy < s.window; dy++, row += s.frames.width) {
 		for (int dx = 0; dx < s.window; dx++) {
-			UNROLL
-			for (int k = 0; k < SCREENED; k++) {
-				sums[k] += k < count ? s.frames.of<T>(frame + k)[corner + dy * s.frames.width + dx] : 0;
-			}
+			eachScreened(row + dx, s.frames.stride, count, [&](int k, T stored) { sums[k] += stored > top ? SPOILT : stored; });
 		}
 	}
 	u32 bits = 0;
@@ -119,16 +123,14 @@ template <class T> DEVICE u32 screenSum(const Search &s, i64 frame, int count, i
 }
 
 template <class Screen> DEVICE void searchPositions(const Search &s, Screen screen) {
-	const Frames &f = s.frames;
 	for (i64 corner = s.first + item(); corner < s.end; corner += i64(gridX()) * THREADS) {
-		if (f.masked(corner)) {
+		if (s.frames.masked(corner)) {
 			continue;
 		}
-		i64 pixel = f.y0 * f.width + corner;
-		Position p = {corner, s.thresholdAt(corner), f.dark ? f.dark[pixel] : 0, f.flat ? f.flat[pixel] : 1};
+		double bound = storedBound(s, corner);
 		for (i64 frame = s.firstFrame; frame < s.endFrame; frame += SCREENED) {
 			int count = int(lesser<i64>(SCREENED, s.endFrame - frame));
-			for (u32 bits = screen(frame, count, p) & ((1u << count) - 1); bits != 0; bits &= bits - 1) {
+			for (u32 bits = screen(frame, count, corner, bound) & ((1u << count) - 1); bits != 0; bits &= bits - 1) {
 				s.judge(frame + lowestBit(bits), corner);
 			}
 		}
@@ -136,17 +138,17 @@ template <class Screen> DEVICE void searchPositions(const Search &s, Screen scre
 }
 
 KERNEL(hits_by_position, Search, THREADS) {
-	searchPositions(a, [&](i64 frame, int count, Position p) {
+	searchPositions(a, [&](i64 frame, int count, i64 corner, double bound) {
 		u32 bits = ~0u;
-		switch (a.frames.type) { AS_ANY(bits = screenCorner<T>(a.frames, frame, count, p)) }
+		switch (a.frames.type) { AS_ANY(bits = screenCorner<T>(a.frames, frame, count, corner, bound)) }
 		return bits;
 	});
 }
 
 KERNEL(hits_by_position_summed, Search, THREADS) {
-	searchPositions(a, [&](i64 frame, int count, Position p) {
+	searchPositions(a, [&](i64 frame, int count, i64 corner, double) {
 		u32 bits = ~0u;
-		switch (isWhole(a.frames) ? a.frames.type : 0) { AS_NARROW(bits = screenSum<T>(a, frame, count, p.corner)) }
+		switch (isWhole(a.frames) ? a.frames.type : 0) { AS_NARROW(bits = screenSum<T>(a, frame, count, corner)) }
 		return bits;
 	});
 }

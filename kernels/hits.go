@@ -109,7 +109,7 @@ func (s *hitSearch) sumOfHit(y, x int64) (sum float64) {
 		first := (y+dy)*f.Width + x
 		loadPixels(f, s.frame, first, 0, values[:s.Window], variances[:])
 		for dx, v := range values[:s.Window] {
-			if sum += v; s.Summed == 0 && !(v > s.thresholdAt(first+int64(dx))) {
+			if sum += v; math.IsNaN(v) || s.Summed == 0 && !(v > s.thresholdAt(first+int64(dx))) {
 				return math.NaN()
 			}
 		}

@@ -57,6 +57,17 @@ func init() {
 			t.search(operand.Search{Frames: f, Threshold: -1, Window: window, Summed: window % 2, EndFrame: f.N, End: f.Pixels(), Capacity: total - window/MaxWindow})
 		}
 	}
+	cases["hits/a few spots in the dark"] = func(t *trial) {
+		const height, width = 12, 700
+		pixels := make([]uint16, height*width)
+		for _, i := range []int{0, 255, 257, width - 1, 5*width + 340, 8*width + 33, height*width - 1} {
+			pixels[i] = 90
+		}
+		f := operand.Frames{Data: input(t, pixels), Type: int64(dtype.Uint16), N: 1, Width: width, Y1: height, Valid: all}
+		for summed := range int64(2) {
+			t.search(operand.Search{Frames: f, Threshold: 89, Window: 1 + 2*summed, Summed: summed, EndFrame: 1, End: f.Pixels(), Capacity: 99})
+		}
+	}
 	cases["hits/frames smaller than the window"] = func(t *trial) {
 		for _, shape := range [][2]int64{{2, 30}, {30, 2}} {
 			f := scene{element: dtype.Uint8, n: 1, valid: all, height: shape[0], width: shape[1]}.frames(t)

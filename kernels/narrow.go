@@ -6,6 +6,7 @@ import (
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/vector"
 )
 
 // isNarrow reports whether the frames are integers of up to 32 bits that no correction changes.
@@ -55,15 +56,23 @@ func (wordLoops[T]) count(f *operand.Frames, frame int64, scale *levelScale, cou
 }
 
 func (wordLoops[T]) screenSums(s *operand.Search, frame int64, judge func(corner int64)) {
-	const run = 2048
+	// A value above the valid ones spoils a sum, or every window that touches a detector's gaps would pass.
+	const run, spoilt = 256, -1 << 48
+	top := int64(min(max(s.Frames.Valid.Hi, 0), math.MaxUint32))
 	pixels, n, width := bandOf[T](&s.Frames, frame), s.Window, s.Frames.Width
 	threshold := int64(math.Floor(min(max(s.Threshold, -0x1p62), 0x1p62)))
 	var room [run + MaxWindow]int64
 	for first := s.First; first < s.End; first += run {
 		columns := room[:min(run, s.End-first)+n-1]
+		if isDim(s, frame, first, int64(len(columns))) {
+			continue
+		}
 		clear(columns)
 		for dy := range n {
 			for i, v := range pixels[first+dy*width:][:len(columns)] {
+				if int64(v) > top {
+					columns[i] += spoilt
+				}
 				columns[i] += int64(v)
 			}
 		}
@@ -75,6 +84,19 @@ func (wordLoops[T]) screenSums(s *operand.Search, frame int64, judge func(corner
 			sum -= leaving
 		}
 	}
+}
+
+// isDim reports whether some columns of a window's height surely hold no pixel above its share of the threshold, as every hit does.
+func isDim(s *operand.Search, frame, first, columns int64) bool {
+	f, bright := &s.Frames, s.Frames.Valid
+	bright.Lo = max(bright.Lo, math.Floor(s.Threshold/float64(s.Window*s.Window)))
+	for dy := range s.Window {
+		from := first + dy*f.Width
+		if skipped, _ := vector.Skip(f, frame, from, min(from+columns+vector.SkipStep, f.Pixels()), bright); skipped < columns {
+			return false
+		}
+	}
+	return true
 }
 
 func (wordLoops[T]) equalize(f *operand.Frames, frame int64, scale *levelScale, table []uint16, to []byte) {

@@ -140,6 +140,7 @@ func TestALargeImageIsTheSameEverywhere(t *testing.T) {
 	l.inputs = "sky.npy"
 	l.file(l.inputs, append(npy.Preamble(dtype.Uint8, rows, columns), pixels...))
 	l.sameEverywhere("use: load_frames", "use: threshold", "use: write, table: threshold",
+		"use: find_hits, from: load_frames, threshold: 120, window: 2, local_maxima: true", "use: write, table: hits",
 		"use: preview, from: load_frames, factor: 16", "use: write, table: before, format: png",
 		"use: equalize, from: load_frames", "use: write, table: image, format: fits", "use: preview, id: small, factor: 32", "use: write, table: after")
 }
