@@ -11,6 +11,7 @@ import (
 
 const (
 	sharedBins = 48 << 10 / 4
+	columnBins = 8192
 	// countBlocks fills any card twice over. More would only add more copies of the bins to the counts.
 	countBlocks = 512
 )
@@ -22,6 +23,14 @@ func CountEvents(q device.Queue, events operand.Events, to operand.Histogram) {
 		name, blocks := "count_events", ceilDiv(events.N, blockEvents)
 		if to.Bins <= sharedBins {
 			name, blocks = "count_events_shared", max(min(blocks, countBlocks), events.N>>30)
+		}
+		if events.Length == 2 && to.Sums.Size == 0 && to.Bins <= columnBins {
+			launch(q, "count_column", blockPer(blocks, 1), struct {
+				events operand.Events
+				bins   int64
+				counts device.Buffer
+			}{events, to.Bins, to.Counts})
+			return
 		}
 		launch(q, name, blockPer(blocks, 1), struct {
 			events operand.Events

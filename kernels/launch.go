@@ -17,11 +17,11 @@ func launch(q device.Queue, name string, grid device.Grid, args any) {
 
 func appendFields(fields []uint64, v reflect.Value) []uint64 {
 	switch {
-	case v.Type() == reflect.TypeFor[device.Buffer]():
-		if v.FieldByName("Size").Int() == 0 {
+	case v.Type() == reflect.TypeFor[device.Buffer](): // its address and size
+		if v.Field(1).Int() == 0 {
 			return append(fields, 0)
 		}
-		return append(fields, v.FieldByName("Addr").Uint())
+		return append(fields, v.Field(0).Uint())
 	case v.CanInt():
 		return append(fields, uint64(v.Int()))
 	case v.CanFloat():

@@ -116,12 +116,16 @@ template <class V> DEVICE Tally<V> combine(Tally<V> tally) {
 	int t = threadIndex();
 	shared[t] = tally;
 	syncBlock();
-	for (int half = THREADS / 2; half > 0; half /= 2) {
-		if (t < half) {
-			tally.absorb(shared[t + half]);
-			shared[t] = tally;
+	// The first wave takes all the halvings, so that the others need not wait at each.
+	if (t < WAVE) {
+		UNROLL
+		for (int half = THREADS / 2; half > 0; half /= 2) {
+			for (int i = t; i < half; i += WAVE) {
+				shared[i].absorb(shared[i + half]);
+			}
+			syncWave();
 		}
-		syncBlock();
+		tally = shared[t];
 	}
 	return tally;
 }

@@ -19,6 +19,7 @@ type frameFiles interface {
 	ReadStored(record, offset int64, dst []byte) error
 	// ReadRows decodes on the host, whatever the format.
 	ReadRows(record int64, y0, y1 int, dst []byte) error
+	RowsTogether() int
 	// Place names a frame and its file, for messages.
 	Place(record int64) string
 }
@@ -77,19 +78,21 @@ type plainReader struct {
 }
 
 // pieceBytes is the least that is worth another thread, when one tile is a band of a huge image.
-const pieceBytes = 4 << 20
+const pieceBytes = 1 << 20
 
 func (r *plainReader) Read(box flow.Box, each flow.Parallel) (flow.Mirror, error) {
 	r.box = box
-	frameBytes, rows := int64(box.Rows())*r.rowBytes, box.Rows()
+	frameBytes, rows := int64(box.Rows())*r.rowBytes, r.desc.Height
 	if box.Rows() < r.desc.Height {
-		rows = int(max(1, pieceBytes/r.rowBytes))
+		together := r.files.RowsTogether()
+		rows = max(1, int(pieceBytes/r.rowBytes)/together) * together
 	}
-	pieces := (box.Rows() + rows - 1) / rows
+	first := box.Y0 / rows
+	pieces := (box.Y1-1)/rows - first + 1
 	return r.tile.Head(box.N * frameBytes), each(int(box.N)*pieces, func(i int) error {
-		frame, y := int64(i/pieces), i%pieces*rows
-		end := min(y+rows, box.Rows())
-		return r.files.ReadRows(box.First+frame, box.Y0+y, box.Y0+end, r.tile.Host[frame*frameBytes:][int64(y)*r.rowBytes:int64(end)*r.rowBytes])
+		frame, top := int64(i/pieces), (first+i%pieces)*rows
+		y0, y1 := max(top, box.Y0), min(top+rows, box.Y1)
+		return r.files.ReadRows(box.First+frame, y0, y1, r.tile.Host[frame*frameBytes+int64(y0-box.Y0)*r.rowBytes:][:int64(y1-y0)*r.rowBytes])
 	})
 }
 

@@ -14,9 +14,11 @@ import (
 type images struct {
 	header imagefile.Header // of the first frame
 	stated imagefile.Validity
+	band   int
 }
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
+func (m *images) RowsTogether() int                        { return max(1, m.band) }
 func (*images) StoredSize(int64) int64                     { return 0 }
 func (*images) ReadStored(int64, int64, []byte) error      { return errors.ErrUnsupported }
 
@@ -53,7 +55,7 @@ func (m *images) adopt(s *Scan, file *imagefile.File) (err error) {
 	if m.header, err = file.Header(0); err != nil {
 		return err
 	}
-	s.shape, m.stated = shapeOf(file, 0), file.Validity(m.header)
+	s.shape, m.stated, m.band = shapeOf(file, 0), file.Validity(m.header), file.Layout(0).BandRows
 	return s.refuseChannel()
 }
 

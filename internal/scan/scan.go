@@ -41,6 +41,8 @@ type Frames interface {
 	ReadStored(record, offset int64, dst []byte) error
 	// ReadRows gives the rows from y0 up to y1 as little-endian elements.
 	ReadRows(record int64, y0, y1 int, dst []byte) error
+	// RowsTogether is the height of the bands that are stored together, and so best read together.
+	RowsTogether() int
 	// Place names a frame and its file.
 	Place(record int64) string
 }

@@ -125,6 +125,13 @@ func (t *frameTable) choosePacking() error {
 	return nil
 }
 
+func (t *frameTable) RowsTogether() int {
+	if chunk := t.stacks[0].ChunkShape(); len(chunk) >= 2 {
+		return chunk[len(chunk)-2]
+	}
+	return 1
+}
+
 func (t *frameTable) Packing() (blockBytes int, maxStored int64) { return t.blockBytes, t.maxStored }
 
 func (t *frameTable) StoredSize(record int64) int64 { return int64(t.frames[record].size) }

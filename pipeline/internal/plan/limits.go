@@ -24,7 +24,7 @@ type Limits struct {
 // NewLimits gives the limits for a device. A memory of 0 leaves the budget to the device's size.
 func NewLimits(info device.Info, threads int, memory int64) Limits {
 	// Six slots keep reading, upload, kernels and writing busy at once, with some slack.
-	l := Limits{Host: 8 * gib, Device: info.Memory / 10 * 6, Threads: threads, Slots: 6, Lanes: 32, TileBytes: 64 * mib, ScratchBytes: gib}
+	l := Limits{Host: 8 * gib, Device: info.Memory / 10 * 6, Threads: threads, Slots: 6, Lanes: 32, TileBytes: 32 * mib, ScratchBytes: gib}
 	if info.Host {
 		// The spare slots hold finished tiles while they wait for their turn to be written.
 		l = Limits{

@@ -34,7 +34,7 @@ type rig struct {
 func newRig(dev device.Device, o Options) *rig {
 	info := dev.Info()
 	r := &rig{Options: o, dev: dev, host: info.Host, workers: 1, shrink: 1}
-	need := int64(4096 * mib)
+	need := int64(6656 * mib)
 	if r.host {
 		r.workers, need = o.Threads, int64(512+128*o.Threads)*mib
 	}

@@ -24,7 +24,7 @@ type column struct {
 // newColumn fills a column with the multiples of unit from lo up to hi times it.
 func newColumn[T dtype.Number](r *rig, element dtype.Type, lo, hi int64, unit T) *column {
 	c := &column{element: element, side: max(1, 2048/r.shrink)}
-	c.n = r.pick(64, 2) * c.side * c.side
+	c.n = r.pick(128, 2) * c.side * c.side
 	c.pattern = draw(min(c.n, period), func(random *rand.Rand) int64 { return lo + random.Int64N(hi-lo) })
 	values := make([]T, len(c.pattern))
 	for i, k := range c.pattern {
