@@ -23,6 +23,7 @@ import (
 var checks = map[string]func(*testing.T, output){
 	"powder.yaml": checkPowder, "cake.yaml": checkCake, "saxs.yaml": checkSAXS, "mapping.yaml": checkMap,
 	"diffraction.yaml": checkDiffraction, "lightcurve.yaml": checkLightCurve,
+	"splat.yaml": checkSplat,
 	"image.yaml": checkImage, "serial.yaml": checkSerial,
 	"drift.yaml": checkDrift,
 }

@@ -21,6 +21,7 @@ func generate(root string) error {
 		writeMap(filepath.Join(root, "map")),
 		writeDiffraction(filepath.Join(root, "diffraction")),
 		writeStar(filepath.Join(root, "xray")),
+		writeCluster(filepath.Join(root, "cluster")),
 		writeSky(filepath.Join(root, "sky")),
 		writeSerial(filepath.Join(root, "serial")),
 	)
