@@ -56,6 +56,7 @@ func TestUnusablePixelsLeaveSignalAndWeight(t *testing.T) {
 		"the largest uint16":  {testscan.Scan{Type: dtype.Uint16}, 65535, [2]float64{0, 1}},
 		"the largest uint32":  {testscan.Scan{}, math.Inf(1), [2]float64{0, 1}},
 		"saturation_value":    {testscan.Scan{Saturation: 1000}, 1001, [2]float64{0, 1}},
+		"a limit as text":     {testscan.Scan{Extra: map[string]any{"/entry/instrument/detector/saturation_value": "1000"}}, 1001, [2]float64{0, 1}},
 		"the count cut-off":   {testscan.Scan{CountCutoff: 1000}, 1001, [2]float64{0, 1}},
 		"NaN":                 {testscan.Scan{Type: dtype.Float32}, math.NaN(), [2]float64{0, 1}},
 		"65,535 among uint32": {testscan.Scan{}, 65535, [2]float64{0, 0}},
@@ -132,13 +133,17 @@ func chiSquared(curves []row, truth func(bin int) float64) float64 {
 func TestSectors(t *testing.T) {
 	l := newLab(t)
 	l.scan("scan", testscan.Scan{Frames: 1, Pixels: even(1)})
-	pixels := func(sector string) float64 {
-		return total(l.rows(plain + "bins: 5, split: none, azimuth_range: " + sector)[0].list("count"))
+	for _, split := range []string{"none", "bbox", "full"} {
+		pixels := func(sector string) float64 {
+			return total(l.rows(plain + "bins: 5, range: [0, 9], split: " + split + ", azimuth_range: " + sector)[0].list("count"))
+		}
+		want := pixels("[-10, 10]")
+		if split == "none" {
+			near(t, "a sector of 20°", want, beamX*beamX*math.Tan(10*math.Pi/180), 0.02)
+		}
+		near(t, split+" [170, 190]", pixels("[170, 190]"), want, 1e-6)
+		near(t, split+" [170, -170]", pixels("[170, -170]"), want, 1e-6)
 	}
-	want := pixels("[-10, 10]")
-	near(t, "a sector of 20°", want, beamX*beamX*math.Tan(10*math.Pi/180), 0.02)
-	near(t, "[170, 190]", pixels("[170, 190]"), want, 0)
-	near(t, "[170, -170]", pixels("[170, -170]"), want, 0)
 }
 
 func TestACakeKeepsItsAxisWhateverTheMask(t *testing.T) {

@@ -15,7 +15,7 @@ func (s *splitter) splitPolygon(i, y, x int) {
 		s.spreadBox(i, 0, 0)
 		return
 	}
-	p := polygon{cornersOf(&s.cornerRadial, y, x), cornersOf(&s.cornerAzimuth, y, x)}
+	p := polygon{cornersOf(&s.cornerRadial, y, x), s.cornerAzimuths(i, y, x)}
 	low, high := p.unwrap(&s.azimuth, s.grid.Mirrored())
 	if !s.azimuth.touches(low, high) {
 		return

@@ -67,7 +67,7 @@ func (s *splitter) measure(at patch) {
 		s.cornerRadial, s.cornerAzimuth = s.window.CornerRadial(), s.window.CornerAzimuth()
 	case !s.azimuthal:
 	case s.Split == SplitBBox:
-		s.centreAzimuth, s.cornerAzimuth = s.window.Azimuth(), s.window.CornerAzimuth()
+		s.centreAzimuth, s.cornerRadial, s.cornerAzimuth = s.window.Azimuth(), s.window.CornerRadial(), s.window.CornerAzimuth()
 	default:
 		s.centreAzimuth = s.window.Azimuth()
 	}
@@ -93,7 +93,7 @@ func (s *splitter) splitBox(i, y, x int) {
 	if s.azimuthal {
 		centre, reach := s.centreAzimuth[i], 0.0
 		if s.Split == SplitBBox {
-			reach = angularReach(centre, cornersOf(&s.cornerAzimuth, y, x))
+			reach = angularReach(centre, s.cornerAzimuths(i, y, x))
 		}
 		centre = s.azimuth.place(centre)
 		low, high = centre-reach, centre+reach
@@ -120,6 +120,19 @@ func (s *splitter) spreadBox(i int, low, high float64) {
 			s.add(firstRadial+r, firstAzimuth+a, float64(around*along))
 		}
 	}
+}
+
+// cornerAzimuths gives a corner that lies on the beam, and so has no azimuth of its own, that of the opposite one.
+func (s *splitter) cornerAzimuths(i, y, x int) [4]float64 {
+	azimuths := cornersOf(&s.cornerAzimuth, y, x)
+	if nothing := 1e-6 * s.radialExtent.high[i]; s.radialExtent.low[i] < nothing {
+		for k, radial := range cornersOf(&s.cornerRadial, y, x) {
+			if radial < nothing {
+				azimuths[k] = azimuths[(k+2)%4]
+			}
+		}
+	}
+	return azimuths
 }
 
 func cornersOf(corners *geometry.Corners, y, x int) [4]float64 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/maruel/natural"
@@ -162,6 +163,10 @@ func (n node) numeric() bool { return n.dataset() != nil && n.dataset().Type() !
 func (n node) number() (value float64, ok bool, err error) {
 	if n.broken() {
 		return 0, false, n.err
+	}
+	if n.dataset() != nil && !n.numeric() && n.dataset().Len() == 1 { // some writers store every field as text
+		value, err := strconv.ParseFloat(strings.TrimSpace(strings.Join(n.texts(), "")), 64)
+		return value, err == nil, nil
 	}
 	if !n.numeric() || n.dataset().Len() == 0 || n.dataset().Len() > maxFrames {
 		return 0, false, nil
