@@ -5,7 +5,7 @@ usage: events_peer.py make FILE EVENTS BANKS
        events_peer.py cupy FILE WORKLOAD
        events_peer.py feed FILE WORKLOAD READERS
 
-All banks link to the same datasets, so a file fits the page cache at any length. The peers write no table.
+All banks keep their events in the same two raw files beside it, so a file fits the page cache at any length. The peers write no table.
 """
 
 import importlib
@@ -63,20 +63,18 @@ def make(path: Path, events: int, banks: int) -> None:
     noise = np.random.default_rng(1)
     with h5py.File(path, "w") as file:
         file.create_group("entry").attrs["NX_class"] = "NXentry"
-        bank = file.create_group(BANK)
-        bank.create_dataset(ID, (events,), np.uint32)
-        bank.create_dataset(TIME, (events,), np.float32).attrs["units"] = "microsecond"
-        bank["event_index"] = np.arange(0, events, PULSE_EVENTS, dtype=np.uint64)
-        bank.create_dataset("event_time_zero", data=np.arange(events // PULSE_EVENTS) / 50).attrs["units"] = "second"
+        for number in range(banks):
+            bank = file.create_group(f"entry/bank{number}_events")
+            bank.attrs["NX_class"] = "NXevent_data"
+            for name, kind in (ID, np.uint32), (TIME, np.float32):
+                bank.create_dataset(name, (events,), kind, external=[(str(path.with_suffix(f".{name}")), 0, 4 * events)])
+            bank[TIME].attrs["units"] = "microsecond"
+            bank["event_index"] = np.arange(0, events, PULSE_EVENTS, dtype=np.uint64)
+            bank.create_dataset("event_time_zero", data=np.arange(events // PULSE_EVENTS) / 50).attrs["units"] = "second"
         for first in range(0, events, PIECE):
             peaks = 480 * noise.integers(1, 41, PIECE) + 20 * noise.standard_normal(PIECE, np.float32)
             bank[TIME][first : first + PIECE] = np.where(noise.random(PIECE) < 0.5, peaks, noise.uniform(0, FRAME_US - 1, PIECE))
             bank[ID][first : first + PIECE] = noise.integers(0, PIXELS, PIECE, np.uint32)
-        for number in range(banks):
-            other = file.require_group(f"entry/bank{number}_events")
-            other.attrs["NX_class"] = "NXevent_data"
-            for name in set(bank) - set(other):
-                other[name] = bank[name]
         answers: dict[str, Any] = {workload: exact_counts(bank, workload) for workload in AXES}
     np.savez(path.with_suffix(".npz"), **answers)
 
@@ -126,24 +124,25 @@ def feed(path: Path, workload: str, readers: int) -> dict[str, float]:
     """Copies the workload's columns from the page cache through pinned memory to the device, and runs no kernel."""
     cp = importlib.import_module("cupy")
     with h5py.File(path) as file:
-        datasets = [bank[name] for bank in file["entry"].values() for name in COLUMNS[workload]]
-        offsets = [dataset.id.get_offset() + at for dataset in datasets for at in range(0, dataset.nbytes, FEED_BYTES)]
+        stored = [bank[name].external[0] for bank in file["entry"].values() for name in COLUMNS[workload]]
+    descriptors = {name: os.open(name, os.O_RDONLY) for name, _, _ in set(stored)}
+    spans = [(descriptors[name], at) for name, _, size in stored for at in range(0, size, FEED_BYTES)]
     slots = [
         (cp.cuda.alloc_pinned_memory(FEED_BYTES), cp.cuda.alloc(FEED_BYTES), cp.cuda.Stream(non_blocking=True)) for _ in range(2 * readers)
     ]
 
-    def read(descriptor: int, reader: int) -> None:
-        for turn, offset in enumerate(offsets[reader::readers]):
+    def read(reader: int) -> None:
+        for turn, (descriptor, offset) in enumerate(spans[reader::readers]):
             pinned, target, stream = slots[2 * reader + turn % 2]
             stream.synchronize()
             os.preadv(descriptor, [np.frombuffer(pinned, np.uint8, FEED_BYTES).data], offset)
             target.copy_from_host_async(pinned.ptr, FEED_BYTES, stream)
 
     def copy() -> int:
-        with path.open("rb") as stored, ThreadPoolExecutor(readers) as pool:
-            list(pool.map(partial(read, stored.fileno()), range(readers)))
+        with ThreadPoolExecutor(readers) as pool:
+            list(pool.map(read, range(readers)))
         cp.cuda.Device().synchronize()
-        return len(offsets) * FEED_BYTES
+        return len(spans) * FEED_BYTES
 
     return {"bytes_per_second": rate_of(copy), "readers": readers}
 

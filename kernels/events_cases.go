@@ -147,6 +147,7 @@ func axesCase(t *trial) {
 		t.axis(expr.LinearAxis(-0.01, 1.99, 20)), t.axis(expr.LinearAxis(339469100.1, 339469100.2, 700)),
 		t.axis(expr.LinearAxis(1e15, 1e15+8, 16)), t.axis(expr.LogAxis(0.9, 7e4, 300)),
 		t.axis(expr.GivenAxis([]float64{-5, 0, 1e-9, 2e-9, 3e-9, 1, 1e6})), t.axis(expr.LinearAxis(0, 1, 1)),
+		t.axis(expr.LinearAxis(0, 1, 49)), // 49 × (1/49) is below 1
 	}
 	for i, axis := range axes {
 		var p expr.Program

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/expr"
 	"jobrunner/internal/operand"
 	"jobrunner/internal/vector"
 )
@@ -69,7 +70,7 @@ func countShared(place []int32, counts []int64) {
 type stripe struct {
 	state  *atomic.Int64
 	sums   []uint64
-	counts []uint16 // the first is of the rejected, so that counting needs no branch
+	counts []uint16 // the first are of the reasons to reject, so that counting needs no branch
 }
 
 const (
@@ -83,7 +84,7 @@ func stripeOf(h *operand.Histogram, offset int64) stripe {
 	return stripe{
 		state:  &device.Elements[atomic.Int64](s)[0],
 		sums:   device.Elements[uint64](s.Slice(device.Alignment, h.Sums.Size)),
-		counts: device.Elements[uint16](s.Slice(device.Alignment+h.Sums.Size, 2*(h.Bins+1))),
+		counts: device.Elements[uint16](s.Slice(device.Alignment+h.Sums.Size, 2*(expr.MaxReasons+h.Bins))),
 	}
 }
 
@@ -102,9 +103,9 @@ func (s *stripe) count(place []int32, shared []int64) {
 		return
 	}
 	for _, bin := range place {
-		i := max(bin, -1) + 1
-		if s.counts[i]++; s.counts[i] == 0 && i > 0 {
-			atomic.AddInt64(&shared[i-1], 1<<16)
+		i := expr.MaxReasons + int(bin)
+		if s.counts[i]++; s.counts[i] == 0 && bin >= 0 {
+			atomic.AddInt64(&shared[bin], 1<<16)
 		}
 	}
 }
@@ -123,7 +124,7 @@ func FinishHistogram(q device.Queue, h operand.Histogram, weights, variances dev
 	counts, sums := int64s(h.Counts), device.Elements[uint64](h.Sums)
 	for offset := int64(0); offset < h.Stripes.Size; offset += h.StripeBytes() {
 		if s := stripeOf(&h, offset); s.state.Load() != stripeUnused {
-			for bin, count := range s.counts[1:] {
+			for bin, count := range s.counts[expr.MaxReasons:] {
 				counts[bin] += int64(count)
 			}
 			mergeSums(sums, s.sums)

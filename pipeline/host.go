@@ -97,10 +97,18 @@ type hostStage struct {
 	settings map[string]any
 }
 
-func (h hostStage) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	schema := in[0].Schema
+func (h hostStage) Plan(job *flow.Job, in []*flow.Desc) (_ *flow.Step, err error) {
+	from := in[0]
+	var via *flow.Step
+	if from.Tabulate != nil {
+		if via, err = from.Tabulate(from); err != nil {
+			return nil, err
+		}
+		from = via.Out
+	}
+	schema := from.Schema
 	if schema == nil {
-		rows, err := tabulate.New(job, in[0])
+		rows, err := tabulate.New(job, from)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +123,7 @@ func (h hostStage) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	}
 	c := newHostConsumer(job, transform)
 	return &flow.Step{
-		Out: &flow.Desc{Kind: flow.Table, Records: in[0].Records, Schema: c.schema},
+		Out: &flow.Desc{Kind: flow.Table, Records: in[0].Records, Schema: c.schema}, Via: via,
 		Host: func(_ *arrow.Schema, emit func(arrow.Record) error) (flow.Consumer, error) {
 			c.next = emit
 			return c, nil

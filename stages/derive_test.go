@@ -4,7 +4,12 @@ import (
 	"math"
 	"testing"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/testenv"
 	"jobrunner/internal/testscan"
+	"jobrunner/pipeline"
+	"jobrunner/stages"
 )
 
 // rampScan has three frames whose pixels hold their column's number times the frame's, so that the first is empty.
@@ -35,9 +40,9 @@ func TestDeriveOnTables(t *testing.T) {
 
 func TestHistogramsOfPixels(t *testing.T) {
 	l := rampScan(t)
-	stages := []string{loadRamp, "use: mask, rectangles: {x: [80, 100], y: [0, 60]}",
+	steps := []string{loadRamp, "use: mask, rectangles: {x: [80, 100], y: [0, 60]}",
 		"use: histogram, axes: [{column: frame, range: [0, 3], bins: 3}, {column: value, range: [0, 150], bins: 150}]", "use: quantiles, at: [0, 0.5, 0.975]", writeResult}
-	o := l.run(stages...)
+	o := l.run(steps...)
 	o.holds("p0", 0, 0, 0)
 	o.holds("p50", 0, 39, 74)
 	o.holds("p97_5", 0, 77, 146)
@@ -46,5 +51,20 @@ func TestHistogramsOfPixels(t *testing.T) {
 	}
 	l.run(loadRamp, "use: histogram, weight: value, axes: [{column: y, edges: [0, 1, 60]}, {column: x, edges: [2, 4]}, {column: i0, edges: [12, 99]}]", writeResult).
 		holds("sum", 15, 15*59)
-	l.sameEverywhere(stages...)
+	l.sameEverywhere(steps...)
+}
+
+func TestHostStagesTakeEventsAndFeedDerive(t *testing.T) {
+	l, registry := newEventLab(t), stages.Registry()
+	l.nexus("run.nxs", steadyRun(1, 2, 3))
+	err := pipeline.Register(&registry, pipeline.HostStage{Name: "pass", Version: 1, Start: func(_ map[string]any, in *arrow.Schema) (pipeline.Transform, error) {
+		return pipeline.Transform{Schema: in, Write: func(record arrow.Record, emit func(arrow.Record) error) error { return emit(record) }}, nil
+	}})
+	path := l.pipeline([]string{loadEvents, "use: filter, mask: 2, where: {pulse_time: [4, 5]}", "use: pass", "use: derive, columns: {each: tof_us / event_id + event_number}", writeResult})
+	runner := testenv.Must(pipeline.NewRunner(pipeline.Machine{Device: "cpu"}))(t)
+	defer func() { _ = runner.Close() }()
+	loaded := testenv.Must(pipeline.Load(path, testenv.Must(registry, err)(t), pipeline.Overrides{}))(t)
+	o := outcome{testenv.Must(runner.Run(t.Context(), loaded, pipeline.Options{}))(t), t}
+	o.holds("each", 1012, 1014)
+	o.accounts(2, map[string]int64{"in a masked pixel": 10, "pulse_time is outside the filter": 18})
 }

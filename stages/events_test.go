@@ -1,11 +1,13 @@
 package stages_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -13,7 +15,9 @@ import (
 	"testing"
 
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/hdf5/h5write"
 	"jobrunner/internal/record"
+	"jobrunner/internal/testenv"
 	"jobrunner/internal/testevents"
 )
 
@@ -399,4 +403,20 @@ func TestEventTablesAreTheSameEverywhere(t *testing.T) {
 		"use: curve, from: histogram", "use: normalize, monitor: charge", "use: divide, reference: run.nxs", "use: write, table: curves, format: xye",
 		"use: histogram, id: map, from: convert, sparse: true, axes: [{column: pulse_time, range: [0, 10], bins: 10}, {column: tof_us, range: [0, 2e4], bins: 1300}]",
 		"use: write, table: map", "use: as_frame", "use: frame_stats", "use: write, table: stats")
+}
+
+func TestMissingUnitsNameTheFieldThatSuppliesThem(t *testing.T) {
+	l := newEventLab(t)
+	stored := testenv.Must(os.Create(filepath.Join(l.dir, "run.nxs")))(t)
+	file := h5write.New(stored)
+	file.Subgroup("entry").Attr("NX_class", "NXentry")
+	bank := file.Subgroup("entry/events")
+	bank.Attr("NX_class", "NXevent_data")
+	bank.Dataset("event_id", []uint32{1})
+	bank.Dataset("event_time_offset", []uint32{2500})
+	if err := errors.Join(file.Close(), stored.Close()); err != nil {
+		t.Fatal(err)
+	}
+	l.refuses([]string{"event_time_offset", "units"}, loadEvents, anyFlight, writeResult)
+	l.run(loadEvents+", units: {event_time_offset: ns}", writeResult).holds("tof_us", 2.5)
 }

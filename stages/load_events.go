@@ -82,7 +82,7 @@ func (l *eventLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 		return nil, mayArrive(err)
 	}
 	job.Log.Info("found events", zap.String("format", file.Format), zap.Int64("events", file.Events), zap.Strings("columns", stream.Names()))
-	out := &flow.Desc{Kind: flow.Events, Records: file.Events, Detail: stream}
+	out := &flow.Desc{Kind: flow.Events, Records: file.Events, Detail: stream, Tabulate: survivors}
 	for _, c := range append(slices.Clip(file.Columns), event.Column{Type: events.PulseNumbers}) {
 		out.Columns = append(out.Columns, flow.Column{Name: c.Name, Unit: c.Unit, Type: c.Type, Wanted: new(bool)})
 	}

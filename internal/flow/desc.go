@@ -47,6 +47,8 @@ type Desc struct {
 
 	// Omit, if set, tells from a block's columns that its record i is left out of tables.
 	Omit func(columns [][]byte, i int64) bool
+	// Tabulate, if set, gives the step that turns these data, as d describes them, into the columns of a table.
+	Tabulate func(d *Desc) (*Step, error)
 	// Detail is what stages for events and histograms tell each other. The planner does not look at it.
 	Detail any
 

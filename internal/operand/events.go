@@ -35,7 +35,7 @@ type Histogram struct {
 	Stripes device.Buffer
 }
 
-// StripeBytes is the size of a lock, sums and 16-bit counts, with one more count for the rejected.
+// StripeBytes is the size of a lock, sums and 16-bit counts, with a count for each reason too.
 func (h *Histogram) StripeBytes() int64 {
-	return device.Alignment + h.Sums.Size + device.Align(2*(h.Bins+1))
+	return device.Alignment + h.Sums.Size + device.Align(2*(expr.MaxReasons+h.Bins))
 }

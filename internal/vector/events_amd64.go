@@ -44,11 +44,11 @@ func Verdicts(verdicts []byte, place []int32) bool {
 	return whole(place)
 }
 
-// CountBins adds 1 to the count after each event's bin, or to the first if it is rejected.
+// CountBins adds 1 to the count of each event's place. Those of the bins follow those of the reasons.
 // When the count of a bin wraps around, it adds 2¹⁶ to the shared one, atomically.
 func CountBins(counts []uint16, shared []int64, place []int32) bool {
 	if whole(place) {
-		countBinsAVX2(&counts[1], &shared[0], &place[0], len(counts) > cachedBins)
+		countBins(&counts[expr.MaxReasons], &shared[0], &place[0], len(counts) > cachedBins)
 	}
 	return whole(place)
 }
@@ -61,6 +61,7 @@ type axis struct {
 	missing, below, above float64
 	bins                  int32
 	width, last           float64 // of linear bins
+	regular               bool    // hi is where the next edge would be
 	offset                float64 // of a guide
 	shift                 uint
 }
@@ -72,6 +73,7 @@ func (v *Step) locate() bool {
 		missing: reason - expr.Missing, below: reason - expr.Below, above: reason - expr.Above,
 	}
 	if along.width != 0 {
+		along.regular = float64(float64(along.bins)*along.width)+along.lo == along.hi
 		locateLinearAVX2(&v.Place[0], &v.X[0], &along)
 		return true
 	}
@@ -104,4 +106,4 @@ func locateGuidedAVX2(place *int32, x *float64, along *axis, edges, cells *float
 func verdictsAVX2(verdicts *byte, place *int32)
 
 //go:noescape
-func countBinsAVX2(counts *uint16, shared *int64, place *int32, prefetch bool)
+func countBins(counts *uint16, shared *int64, place *int32, prefetch bool)

@@ -26,47 +26,43 @@
 	VZEROUPPER \
 	RET
 
+// A word below the bits of 2^52, which are in Y1, makes that number plus the word.
+#define FROM_UNSIGNED(at) \
+	VPMOVZXDQ (4*at)(SI)(AX*4), Y0 \
+	VPOR      Y1, Y0, Y0           \
+	VSUBPD    Y1, Y0, Y0
+
+#define FROM_SIGNED(at) VCVTDQ2PD (4*at)(SI)(AX*4), Y0
+#define FROM_FLOAT(at) VCVTPS2PD (4*at)(SI)(AX*4), Y0
+#define STORE(at) VMOVUPD Y0, (8*at)(DI)(AX*8)
+
+// Each turn takes a cache line, and asks for the one that the next vector will need.
+#define WIDEN(loop, convert) \
+loop:                                       \
+	PREFETCHT0 (4*const_Events)(SI)(AX*4)   \
+	convert(0); STORE(0)                    \
+	convert(4); STORE(4)                    \
+	convert(8); STORE(8)                    \
+	convert(12); STORE(12)                  \
+	NEXT(16, loop)                          \
+	DONE
+
 // func widenAVX2(out *float64, stored *byte, kind dtype.Type)
 TEXT ·widenAVX2(SB), NOSPLIT, $0-17
 	MOVQ out+0(FP), DI
 	MOVQ stored+8(FP), SI
-	XORQ AX, AX
-
-	// The next vector's values arrive while this one is worked on.
-ahead:
-	PREFETCHT0 (4*const_Events)(SI)(AX*4)
-	NEXT(16, ahead)
-
 	XORQ AX, AX
 	CMPB kind+16(FP), $FLOAT32
 	JEQ  floats
 	CMPB kind+16(FP), $UINT32
 	JNE  signed
 
-	// A word below the bits of 2^52 makes that number plus the word.
 	MOVQ         $0x4330000000000000, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-
-unsigned:
-	VPMOVZXDQ (SI)(AX*4), Y0
-	VPOR      Y1, Y0, Y0
-	VSUBPD    Y1, Y0, Y0
-	VMOVUPD   Y0, (DI)(AX*8)
-	NEXT(4, unsigned)
-	DONE
-
-signed:
-	VCVTDQ2PD (SI)(AX*4), Y0
-	VMOVUPD   Y0, (DI)(AX*8)
-	NEXT(4, signed)
-	DONE
-
-floats:
-	VCVTPS2PD (SI)(AX*4), Y0
-	VMOVUPD   Y0, (DI)(AX*8)
-	NEXT(4, floats)
-	DONE
+	WIDEN(unsigned, FROM_UNSIGNED)
+	WIDEN(signed, FROM_SIGNED)
+	WIDEN(floats, FROM_FLOAT)
 
 // func floorAVX2(values *float64)
 TEXT ·floorAVX2(SB), NOSPLIT, $0-8
@@ -156,21 +152,17 @@ loop:
 
 // The edge nearest to x is its bin's lower or upper one. It is computed just as it was for the table, which is faster
 // than gathering it.
-#define LINEAR_BIN(x, bin) \
-	VSUBPD   Y5, x, bin        \
-	VMULPD   Y8, bin, bin      \
-	VROUNDPD NEAREST, bin, bin \
-	VMINPD   Y10, bin, bin     \
-	VMULPD   Y7, bin, Y2       \
-	VADDPD   Y5, Y2, Y2        \
-	VCMPPD   LESS, Y2, x, Y2   \
-	VANDPD   Y9, Y2, Y2        \
-	VSUBPD   Y2, bin, bin
+#define NEAREST_EDGE(x, bin) \
+	VSUBPD   Y5, x, bin   \
+	VMULPD   Y8, bin, bin \
+	VROUNDPD NEAREST, bin, bin
 
-#define INSIDE(x, mask) \
-	VCMPPD AT_LEAST, Y5, x, mask \
-	VCMPPD LESS, Y6, x, Y2       \
-	VANDPD Y2, mask, mask
+#define BIN_AT_EDGE(x, bin) \
+	VMULPD Y7, bin, Y2     \
+	VADDPD Y5, Y2, Y2      \
+	VCMPPD LESS, Y2, x, Y2 \
+	VANDPD Y9, Y2, Y2      \
+	VSUBPD Y2, bin, bin
 
 // This takes the values in Y0 and their bins in Y1, which mean nothing outside the range.
 #define PLACE \
@@ -199,21 +191,25 @@ TEXT ·locateLinearAVX2(SB), NOSPLIT, $0-24
 	VBROADCASTSD axis_width(DX), Y7
 	VDIVPD       Y7, Y9, Y8
 	VBROADCASTSD axis_last(DX), Y10
+	VCVTTPD2DQY  Y10, X15
+	VPBROADCASTD X15, Y15
+	CMPB         axis_regular(DX), $0
+	JEQ          anywhere
 
 inside:
 	VMOVUPD     (SI)(AX*8), Y0
 	VMOVUPD     32(SI)(AX*8), Y4
-	INSIDE(Y0, Y1)
-	INSIDE(Y4, Y3)
-	VANDPD      Y3, Y1, Y1
-	VMOVMSKPD   Y1, BX
-	CMPL        BX, $15
-	JNE         anywhere
-	LINEAR_BIN(Y0, Y1)
-	LINEAR_BIN(Y4, Y3)
+	NEAREST_EDGE(Y0, Y1)
+	NEAREST_EDGE(Y4, Y3)
+	BIN_AT_EDGE(Y0, Y1)
+	BIN_AT_EDGE(Y4, Y3)
 	VCVTTPD2DQY Y1, X1
 	VCVTTPD2DQY Y3, X3
 	VINSERTI128 $1, X3, Y1, Y1
+	VPMAXUD     Y15, Y1, Y2     // what is negative or NaN is huge here
+	VPXOR       Y15, Y2, Y2
+	VPTEST      Y2, Y2
+	JNE         anywhere
 	VMOVDQU     (DI)(AX*4), Y2
 	VPMULLD     Y14, Y2, Y3
 	VPADDD      Y1, Y3, Y3
@@ -224,7 +220,9 @@ inside:
 
 anywhere:
 	VMOVUPD (SI)(AX*8), Y0
-	LINEAR_BIN(Y0, Y1)
+	NEAREST_EDGE(Y0, Y1)
+	VMINPD  Y10, Y1, Y1
+	BIN_AT_EDGE(Y0, Y1)
 	PLACE
 	NEXT(4, anywhere)
 	DONE
@@ -295,30 +293,22 @@ wrapped:                       \
 	ADDQ  $0x10000, (DX)(bin*8) \
 	JMP   next
 
-// Eight bins are loaded before any count is stored. Where speculative store bypass is off, as in many virtual machines,
-// a load waits for the addresses of all stores before it.
+// Eight bins are loaded before any count is stored, so that no load waits for a store that misses the cache.
 //
-// func countBinsAVX2(counts *uint16, shared *int64, place *int32, prefetch bool)
-TEXT ·countBinsAVX2(SB), 0, $2048-25
+// func countBins(counts *uint16, shared *int64, place *int32, prefetch bool)
+TEXT ·countBins(SB), NOSPLIT, $0-25
 	MOVQ     counts+0(FP), DI
 	MOVQ     shared+8(FP), DX
 	MOVQ     place+16(FP), SI
-	VPCMPEQD Y1, Y1, Y1
 	XORQ     AX, AX
-
-clamp:
-	VPMAXSD (SI)(AX*4), Y1, Y0
-	VMOVDQU Y0, (SP)(AX*4)
-	NEXT(8, clamp)
-	XORQ    AX, AX
 	CMPB    prefetch+24(FP), $0
 	JEQ     count
 
 fetch:
-	MOVLQSX    (SP)(AX*4), BX
-	MOVLQSX    4(SP)(AX*4), CX
-	MOVLQSX    8(SP)(AX*4), R8
-	MOVLQSX    12(SP)(AX*4), R9
+	MOVLQSX    (SI)(AX*4), BX
+	MOVLQSX    4(SI)(AX*4), CX
+	MOVLQSX    8(SI)(AX*4), R8
+	MOVLQSX    12(SI)(AX*4), R9
 	PREFETCHT0 (DI)(BX*2)
 	PREFETCHT0 (DI)(CX*2)
 	PREFETCHT0 (DI)(R8*2)
@@ -327,14 +317,14 @@ fetch:
 	XORQ       AX, AX
 
 count:
-	MOVLQSX (SP)(AX*4), BX
-	MOVLQSX 4(SP)(AX*4), CX
-	MOVLQSX 8(SP)(AX*4), R8
-	MOVLQSX 12(SP)(AX*4), R9
-	MOVLQSX 16(SP)(AX*4), R10
-	MOVLQSX 20(SP)(AX*4), R11
-	MOVLQSX 24(SP)(AX*4), R12
-	MOVLQSX 28(SP)(AX*4), R13
+	MOVLQSX (SI)(AX*4), BX
+	MOVLQSX 4(SI)(AX*4), CX
+	MOVLQSX 8(SI)(AX*4), R8
+	MOVLQSX 12(SI)(AX*4), R9
+	MOVLQSX 16(SI)(AX*4), R10
+	MOVLQSX 20(SI)(AX*4), R11
+	MOVLQSX 24(SI)(AX*4), R12
+	MOVLQSX 28(SI)(AX*4), R13
 	INCREMENT(BX, wrapped0, next0)
 	INCREMENT(CX, wrapped1, next1)
 	INCREMENT(R8, wrapped2, next2)
@@ -344,7 +334,7 @@ count:
 	INCREMENT(R12, wrapped6, next6)
 	INCREMENT(R13, wrapped7, next7)
 	NEXT(8, count)
-	DONE
+	RET
 
 	CARRY(BX, wrapped0, next0)
 	CARRY(CX, wrapped1, next1)
