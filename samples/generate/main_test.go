@@ -18,7 +18,7 @@ func TestCommittedFilesAreCurrentAndSmall(t *testing.T) {
 		t.Fatal(err)
 	}
 	list := func(root string) []string {
-		return testenv.Must(doublestar.Glob(os.DirFS(root), "{diffraction,xray,drift,map,powder,saxs,serial,sky}/*"))(t)
+		return testenv.Must(doublestar.Glob(os.DirFS(root), "{cluster,diffraction,xray,drift,map,powder,saxs,serial,sky}/*"))(t)
 	}
 	if !slices.Equal(list(fresh), list("..")) {
 		t.Fatalf("the generator writes %v, but %v are committed", list(fresh), list(".."))
