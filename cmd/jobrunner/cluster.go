@@ -75,8 +75,9 @@ func (c cluster) gres() string {
 	return "gpu:" + c.gpus
 }
 
-// taskLogs is an array with only what it takes to find its tasks' output.
+// taskLogs and mergeLog are the two steps with only what it takes to find their output.
 func taskLogs(dir string) slurm.Job { return slurm.Job{Folder: dir, Name: "task"} }
+func mergeLog(dir string) slurm.Job { return slurm.Job{Folder: dir, Name: "merge"} }
 
 // array is the job whose tasks run the submitted run in dir. They get this command's settings, not their node's.
 func (m *machine) array(program, dir string, tasks int) slurm.Job {
@@ -97,9 +98,8 @@ func (m *machine) array(program, dir string, tasks int) slurm.Job {
 
 // merge is the job that follows the array, however its tasks end.
 func (m *machine) merge(program, dir, arrayID string) slurm.Job {
-	c := m.cluster
-	return slurm.Job{
-		Folder: dir, Name: "merge", Command: []string{program, "merge", dir, "--settings=/dev/null"},
-		Directives: c.directives("job-name", "jobrunner-merge", "dependency", "afterany:"+arrayID, "partition", cmp.Or(c.mergePartition, c.partition)),
-	}
+	c, job := m.cluster, mergeLog(dir)
+	job.Directives = c.directives("job-name", "jobrunner-merge", "dependency", "afterany:"+arrayID, "partition", cmp.Or(c.mergePartition, c.partition))
+	job.Command = []string{program, "merge", dir, "--settings=/dev/null"}
+	return job
 }

@@ -15,6 +15,8 @@ import (
 	"jobrunner/pipeline"
 )
 
+const hookFailed = "on_finish failed"
+
 // hook is the site's command for the end of a run.
 type hook struct {
 	words []string // none if there is no command
@@ -34,7 +36,7 @@ func (m *machine) announce(result *pipeline.Result) {
 	}
 	var said tail
 	if err := m.onFinish.call(result, &said); err != nil {
-		m.Log.Error("on_finish failed", zap.String("program", m.onFinish.words[0]), zap.Error(err),
+		m.Log.Error(hookFailed, zap.String("program", m.onFinish.words[0]), zap.Error(err),
 			zap.ByteString("output", bytes.TrimSpace(said.text)), zap.String("run", result.Name))
 	}
 }

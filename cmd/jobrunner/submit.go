@@ -159,6 +159,9 @@ func (a *app) await(ctx context.Context, runner *pipeline.Runner, s *submission,
 		}
 		queued, err := slurm.Queued(ctx, s.ArrayID, s.MergeID)
 		if asked = time.Now(); !queued && (err == nil || ended) {
+			if words := mergeLog(s.Dir).LastWords(0); strings.Contains(words, hookFailed) {
+				r.machine.Log.Error("in the merge step: " + words)
+			}
 			return a.merge(runner, s.Dir, r)
 		}
 		if err != nil {

@@ -205,7 +205,11 @@ func aRefusal(s onSlurm) {
 	sameTables(s.T, tables(s.T, first.Output), before)
 
 	write(s.T, filepath.Join(s.dir, "raw", "broken_master.h5"), "no scan")
-	result := summaryOf(s.T, s.submit("--wait", "--tasks", "3"), 1)
+	waiting := s.submit("--wait", "--tasks", "3", "--on-finish", "false")
+	result := summaryOf(s.T, waiting, 1)
+	if said := fmt.Sprint(waiting.Stderr); !strings.Contains(said, hookFailed) {
+		s.Errorf("of a failing on_finish, it said %s", said)
+	}
 	s.expect(result, map[pipeline.Status]int{pipeline.Done: 12, pipeline.Failed: 1})
 	if runs := testenv.Must(record.List(first.Output))(s.T); len(runs) != 2 || !strings.HasPrefix(result.Jobs[1].Reason, "integrate.bins 20 -> 30") {
 		s.Errorf("there are %d runs, and a job ran for the reason %q", len(runs), result.Jobs[1].Reason)

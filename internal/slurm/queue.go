@@ -69,7 +69,7 @@ func output(cmd *exec.Cmd) (string, error) {
 // LastWords is the last line of a task's output. That is where Slurm names a time limit or a lack of memory.
 func (j Job) LastWords(task int) string {
 	text, err := os.ReadFile(j.Log(task))
-	if err != nil || j.sharesLog() {
+	if err != nil || task > 0 && j.sharesLog() {
 		return ""
 	}
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")

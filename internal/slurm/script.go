@@ -19,7 +19,7 @@ type Job struct {
 	Command      []string
 }
 
-// TaskNumber, as a word of an array's command, stands for the number of the task. No path can be mistaken for it.
+// TaskNumber is the word of an array's command that stands for the task's number. No path can be mistaken for it.
 const TaskNumber = "\x00"
 
 var directivePattern = regexp.MustCompile(`^--[a-z][a-z-]*(=[^\s"'\\#[:cntrl:]]+)?$`)

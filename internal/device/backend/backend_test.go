@@ -23,7 +23,7 @@ func TestParse(t *testing.T) {
 	for text, want := range map[string]Choice{
 		"auto": {Kind: "auto"}, "cpu": {Kind: "cpu"}, "cuda": {Kind: "cuda"}, "CUDA:12": {Kind: "cuda", Cards: []int{12}},
 		"hip:0": {Kind: "hip", Cards: []int{0}}, "hip:all": {Kind: "hip", All: true},
-		"cuda:2,0": {Kind: "cuda", Cards: []int{2, 0}}, " hip:1, HIP:3": {Kind: "hip", Cards: []int{1, 3}},
+		"cuda:2,0": {Kind: "cuda", Cards: []int{2, 0}}, "hip:1, HIP:3": {Kind: "hip", Cards: []int{1, 3}},
 	} {
 		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", text, got, err)

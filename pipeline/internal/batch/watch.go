@@ -127,7 +127,7 @@ func (w *Watcher) gather(ctx context.Context) (ready []*watched, err error) {
 	}
 	for _, j := range w.arriving {
 		if ctx.Err() != nil {
-			break
+			return nil, context.Cause(ctx)
 		}
 		switch a, still := j.arrival, j.look(listed, w.Settle); {
 		case a.ungrouped && !a.whole && (still || !a.readable):
@@ -162,7 +162,7 @@ func (w *Watcher) run(ctx context.Context, ready []*watched) error {
 		w.Ran(result)
 	}
 	if ctx.Err() != nil {
-		return nil
+		return context.Cause(ctx)
 	}
 	for _, v := range s.verdicts {
 		if v.refusal != nil {
