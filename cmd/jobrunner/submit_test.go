@@ -112,7 +112,7 @@ func TestOnARealSlurm(t *testing.T) {
 }
 
 func aFrozenRun(s onSlurm) {
-	want := oneRun(s.T, s.path)
+	want := summaryOf(s.T, command(s.T, "run", s.path, "--output", s.TempDir(), "--device", "cpu"), 0)
 	held := s.hold("--tasks", "4", "--gpus", "1", "--time", "7", "--account", "p21", "--on-finish", "[tee, heard.json]")
 	if got := s.Cluster.Run("squeue", "--noheader", "--jobs", held.ArrayID, "--format=%P %a %l %b"); strings.TrimSpace(got) != "beam p21 7:00 gres:gpu:1" &&
 		strings.TrimSpace(got) != "beam p21 7:00 gres/gpu:1" {
@@ -127,15 +127,19 @@ func aFrozenRun(s onSlurm) {
 	var heard pipeline.Result
 	testenv.ReadJSON(s.T, filepath.Join(s.dir, "heard.json"), &heard)
 	s.expect(heard, map[pipeline.Status]int{pipeline.Done: 12})
-	sameTables(s.T, tables(s.T, heard.Output), want)
+	sameTables(s.T, tables(s.T, heard.Output), tables(s.T, want.Output))
 	if runs := testenv.Must(record.List(heard.Output))(s.T); !slices.Equal(runs, []string{held.Dir}) {
 		s.Errorf("the runs are %q", runs)
 	}
 	if got := computers(s.T, held.Dir); len(got) != 4 {
 		s.Errorf("the merged timings are of %q", got)
 	}
-	if page := string(testenv.Must(os.ReadFile(heard.Report))(s.T)); strings.Count(page, "<script type=text/json id=s") != 2*12 {
-		s.Error("the report lacks plots")
+	plots := func(page string) string {
+		_, after, _ := strings.Cut(string(testenv.Must(os.ReadFile(page))(s.T)), "id=sketches>")
+		return after
+	}
+	if got := plots(heard.Report); got != plots(want.Report) || strings.Count(got, "\n") < 2*12 {
+		s.Error("the report lacks the plots of a plain run")
 	}
 	for _, log := range []string{"task-1.log", "task-4.log", "merge.log"} {
 		testenv.Must(os.Stat(filepath.Join(held.Dir, log)))(s.T)
