@@ -62,6 +62,9 @@ func FindHits(q device.Queue, s operand.Search, mapping HitMapping) {
 type hitSearch struct {
 	operand.Search
 	frame int64
+	// Room for one row of a window, which would otherwise be allocated for each.
+	values, variances [MaxWindow]float64
+	integers          [MaxWindow]int64
 }
 
 func (s *hitSearch) run(screened bool) {
@@ -104,11 +107,10 @@ func (s *hitSearch) sumOfHit(y, x int64) (sum float64) {
 	if y < 0 || x < 0 || y+s.Window > f.Y1-f.Y0 || x+s.Window > f.Width {
 		return math.NaN()
 	}
-	var values, variances [MaxWindow]float64
 	for dy := range s.Window {
 		first := (y+dy)*f.Width + x
-		loadPixels(f, s.frame, first, 0, values[:s.Window], variances[:])
-		for dx, v := range values[:s.Window] {
+		loadPixels(f, s.frame, first, 0, s.values[:s.Window], s.variances[:])
+		for dx, v := range s.values[:s.Window] {
 			if sum += v; math.IsNaN(v) || s.Summed == 0 && !(v > s.thresholdAt(first+int64(dx))) {
 				return math.NaN()
 			}
@@ -184,10 +186,11 @@ func DescribeHits(q device.Queue, s operand.Search, numbers device.Buffer, to op
 		numbers device.Buffer
 		to      operand.Hits
 	}{s, numbers, to}, func() {
-		f := &s.Frames
+		f, search := &s.Frames, hitSearch{Search: s}
 		for i, key := range int64s(s.Keys)[:to.N] {
-			search, corner := hitSearch{s, key / f.Pixels()}, key%f.Pixels()
+			corner := key % f.Pixels()
 			y, x := corner/f.Width, corner%f.Width
+			search.frame = key / f.Pixels()
 			int64s(to.Frame)[i], uint32s(to.Y)[i], uint32s(to.X)[i] = int64s(numbers)[search.frame], uint32(f.Y0+y), uint32(x)
 			if f.Whole() {
 				int64s(to.Sum)[i] = search.wholeSum(corner)
@@ -199,10 +202,9 @@ func DescribeHits(q device.Queue, s operand.Search, numbers device.Buffer, to op
 }
 
 func (s *hitSearch) wholeSum(corner int64) (sum int64) {
-	var values [MaxWindow]int64
 	for dy := range s.Window {
-		storedPixels(&s.Frames, s.frame, corner+dy*s.Frames.Width, values[:s.Window])
-		sum += sumWords(values[:s.Window])
+		storedPixels(&s.Frames, s.frame, corner+dy*s.Frames.Width, s.integers[:s.Window])
+		sum += sumWords(s.integers[:s.Window])
 	}
 	return sum
 }

@@ -8,12 +8,12 @@ import (
 )
 
 // shots writes a scan in which each frame has this many pixels of 100 counts, and whose monitor is ten times the frame's number.
-func (l *lab) shots(name string, bright ...int) {
+func (l *lab) shots(bright ...int) {
 	monitor := make([]float64, len(bright))
 	for frame := range monitor {
 		monitor[frame] = 10 * float64(frame)
 	}
-	l.scan(name, testscan.Scan{Frames: len(bright), FramesPerFile: 3, Extra: map[string]any{"/entry/i0": monitor}, Pixels: func(frame int, pixels []float64) {
+	l.scan("scan", testscan.Scan{Frames: len(bright), FramesPerFile: 3, Extra: map[string]any{"/entry/i0": monitor}, Pixels: func(frame int, pixels []float64) {
 		for i := range bright[frame] {
 			pixels[i*701] = 100
 		}
@@ -35,7 +35,7 @@ func sameColumn(t *testing.T, rows []row, column string, want ...float64) {
 
 func TestSelectedFramesKeepTheirNumbersAndTheRestAreRejected(t *testing.T) {
 	l := newLab(t)
-	l.shots("scan", 0, 3, 1, 8, 2, 0, 5)
+	l.shots(0, 3, 1, 8, 2, 0, 5)
 	stages := []string{
 		loadShots, findBright, "use: write, table: hits", "use: select, from: [load_frames, find_hits], min: 2, max: 5",
 		"use: frame_stats", "use: write, table: each", "use: average, from: select", "use: frame_stats, id: all", "use: write, table: mean",
@@ -55,7 +55,7 @@ func TestSelectedFramesKeepTheirNumbersAndTheRestAreRejected(t *testing.T) {
 
 func TestSelectTestsTablesCarriedValuesAndFilteredHits(t *testing.T) {
 	l := newLab(t)
-	l.shots("scan", 0, 3, 1, 8, 2, 0, 5)
+	l.shots(0, 3, 1, 8, 2, 0, 5)
 	for _, c := range []struct {
 		stages []string
 		frames []float64
@@ -80,7 +80,7 @@ func TestSelectTestsTablesCarriedValuesAndFilteredHits(t *testing.T) {
 
 func TestNoFrameNeedPass(t *testing.T) {
 	l := newLab(t)
-	l.shots("scan", 0, 1)
+	l.shots(0, 1)
 	o := l.run(loadShots, findBright, "use: select, from: [load_frames, find_hits], min: 2", "use: write, table: t, format: fits",
 		"use: average", "use: integrate, poni: detector.poni, bins: 9", "use: merge", "use: write, table: curves")
 	if len(o.table("curves")) > 0 || o.Jobs[0].Rejected != 2 {
@@ -90,7 +90,7 @@ func TestNoFrameNeedPass(t *testing.T) {
 
 func TestSelectSaysWhatItCannotTest(t *testing.T) {
 	l := newLab(t)
-	l.shots("scan", 0, 1)
+	l.shots(0, 1)
 	for words, stages := range map[string][]string{
 		"from must name the frames": {findBright, "use: select, min: 1"},
 		"give min, max or both":     {"use: select, column: i0"},

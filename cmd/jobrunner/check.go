@@ -109,16 +109,21 @@ func (p *page) tableSizes(f *pipeline.Forecast) {
 	type total struct {
 		format      string
 		rows, bytes int64
+		unknown     bool
 	}
 	totals := map[string]total{}
 	for _, job := range f.Jobs {
 		for _, t := range job.Tables {
-			totals[t.Name] = total{t.Format, totals[t.Name].rows + t.Rows, totals[t.Name].bytes + t.Bytes}
+			totals[t.Name] = total{t.Format, totals[t.Name].rows + t.Rows, totals[t.Name].bytes + t.Bytes, t.Unknown}
 		}
 	}
 	rows := []row{cells("TABLE", "FORMAT", "ROWS", "SIZE")}
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		rows = append(rows, cells(name, totals[name].format, humanize.Comma(totals[name].rows), size(totals[name].bytes)))
+		if t := totals[name]; t.unknown {
+			rows = append(rows, cells(name, t.format, "unknown", "unknown"))
+		} else {
+			rows = append(rows, cells(name, t.format, humanize.Comma(t.rows), size(t.bytes)))
+		}
 	}
 	p.gap()
 	p.table(rows, 2, 3)

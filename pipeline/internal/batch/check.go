@@ -44,6 +44,8 @@ type TableForecast struct {
 	Format string `json:"format"`
 	Rows   int64  `json:"rows"`
 	Bytes  int64  `json:"bytes"`
+	// Unknown is set if the rows are found in the data, as hits are. Rows and Bytes are then 0.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Check plans the jobs that are due, and writes nothing. It fails where Run would.
@@ -125,7 +127,7 @@ func (j *JobForecast) size(graph *plan.Graph, limits plan.Limits) (err error) {
 	defer survive(&err)
 	j.Unit = unit(graph)
 	for _, t := range graph.Tables {
-		j.Tables = append(j.Tables, TableForecast{t.Name, t.Format, t.Rows, t.Rows * t.RowBytes})
+		j.Tables = append(j.Tables, TableForecast{t.Name, t.Format, t.Rows, t.Rows * t.RowBytes, t.Found})
 	}
 	for _, pass := range graph.Passes {
 		layout, err := pass.Size(limits)

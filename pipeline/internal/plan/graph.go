@@ -38,6 +38,7 @@ type Table struct {
 	Schema       *arrow.Schema
 	Rows         int64
 	RowBytes     int64 // of values, before encoding
+	Found        bool  // its rows are found in the data, so their number is not known
 }
 
 // Vertex is a step that loads or computes blocks.
@@ -185,7 +186,7 @@ func (b *builder) sink(node Node, step *flow.Step, in []edge) (_ *Sink, err erro
 		sink.Schema, b.sinks = sink.Rows.Schema, append(b.sinks, sink)
 	}
 	if writer, ok := node.Stage.(flow.TableWriter); ok {
-		table := Table{Schema: sink.Schema, Rows: from.desc.Records, RowBytes: tabulate.RowBytes(from.desc)}
+		table := Table{Schema: sink.Schema, Rows: from.desc.Records, Found: from.desc.Found, RowBytes: tabulate.RowBytes(from.desc)}
 		table.Name, table.Format = writer.Table()
 		b.graph.Tables = append(b.graph.Tables, table)
 	}

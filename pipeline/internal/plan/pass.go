@@ -41,13 +41,18 @@ func (p *Pass) Revise(l Limits) (Layout, error) {
 // Stages lists the ids of the stages that do work in the pass.
 func (p *Pass) Stages() []string {
 	var ids []string
+	add := func(id string) {
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
 	for _, v := range p.Vertices {
-		ids = append(ids, v.ID)
+		add(v.ID)
 	}
 	for sinks := slices.Clone(p.Sinks); len(sinks) > 0; sinks = append(sinks[1:], sinks[0].Next...) {
-		ids = append(ids, sinks[0].ID)
+		add(sinks[0].ID)
 	}
-	return slices.Compact(ids)
+	return ids
 }
 
 // goal is the vertices and sinks that must run together.

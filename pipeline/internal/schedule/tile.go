@@ -31,7 +31,7 @@ func newTile(sw *sweep, slot *slot, box flow.Box, index int64, previous *tile) *
 	t := &tile{sweep: sw, slot: slot, box: box, index: index, blocks: map[*plan.Vertex]flow.Block{}, results: map[*plan.Vertex]flow.Box{}}
 	t.order = order{changed: sw.changed, passed: make([]int, len(sw.Vertices))}
 	if previous != nil {
-		t.order.previous = &previous.order
+		t.previous = &previous.order
 	}
 	return t
 }
