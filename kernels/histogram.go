@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	sharedBins = 48 << 10 / 4
-	columnBins = 8192
+	sharedBins   = 48 << 10 / 4
+	columnBins   = 8192
+	columnCopies = 1 << 21 // bins, over all blocks
 	// countBlocks fills any card twice over. More would only add more copies of the bins to the counts.
 	countBlocks = 512
 )
@@ -26,6 +27,8 @@ func CountEvents(q device.Queue, events operand.Events, to operand.Histogram) {
 			name, blocks = "count_events_shared", max(min(blocks, countBlocks), events.N>>30)
 		}
 		if events.Length == 2 && to.Sums.Size == 0 && to.Bins <= columnBins {
+			// With few bins a block's copy is cheap to add, so there can be enough blocks to even out the card's load.
+			blocks = max(blocks, min(ceilDiv(events.N, 16*blockEvents), columnCopies/to.Bins, 16*countBlocks))
 			launch(q, "count_column", blockPer(blocks, 1), struct {
 				events operand.Events
 				bins   int64

@@ -162,7 +162,7 @@ func (s *sheet) moveTo(canvas *operand.Canvas, remainder, divisor int64) {
 }
 
 // Crowded reports whether SplatTiles should be faster than SplatAtomic for a chunk. bench/splat.py measures the limits.
-func Crowded(q device.Queue, s operand.Survey) bool {
-	const leastEvents, leastPerSquare = 8192, 32
-	return !q.Host() && s.Served >= leastEvents && s.Served >= leastPerSquare*s.Occupied
+func Crowded(q device.Queue, s operand.Survey, channels int64) bool {
+	const leastEvents, leastAddsPerSquare = 8192, 8192
+	return !q.Host() && s.Served >= leastEvents && s.Served*channels >= leastAddsPerSquare*s.Occupied
 }

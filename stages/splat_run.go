@@ -117,7 +117,7 @@ func (s *splatter) draw(w flow.Work, chunk device.Buffer, survey operand.Survey)
 	s.pass.occupied += survey.Occupied
 	switch {
 	case survey.Served == 0:
-	case s.method == tileOwned || s.method == adaptive && kernels.Crowded(w, survey):
+	case s.method == tileOwned || s.method == adaptive && kernels.Crowded(w, survey, s.canvas.Channels):
 		s.pass.tiled++
 		kernels.SplatTiles(w, chunk, s.canvas, s.lists)
 	default:

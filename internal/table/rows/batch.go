@@ -2,6 +2,8 @@ package rows
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -76,11 +78,50 @@ func (b *Batch) Release() {
 
 // Append copies rows [from, to) of a record, whose sizes add up to size.
 func (b *Batch) Append(r *Record, from, to, size int) {
-	for i := range b.Columns {
-		b.Columns[i].append(&r.columns[i], from, to)
-	}
+	EachColumn(len(b.Columns), to-from, func(i int) {
+		c := &b.Columns[i]
+		if b.Rows == 0 && to-from >= manyRows {
+			c.reserve(MaxBatch / max(1, size/(to-from)))
+		}
+		c.append(&r.columns[i], from, to)
+	})
 	b.Rows += to - from
 	b.Size += size
+}
+
+// manyRows is where a column is worth a goroutine, and a batch is likely to fill.
+const manyRows = 8192
+
+// EachColumn calls do for each of a record's columns, side by side if they are long.
+func EachColumn(columns, rows int, do func(i int)) {
+	var group sync.WaitGroup
+	causes := make([]any, columns)
+	for i := range columns {
+		if rows < manyRows {
+			do(i)
+			continue
+		}
+		group.Go(func() {
+			defer func() { causes[i] = recover() }()
+			do(i)
+		})
+	}
+	group.Wait()
+	if cause := cmp.Or(causes...); cause != nil {
+		panic(cause) // in the caller's goroutine, where it costs only the job
+	}
+}
+
+// reserve saves growing step by step, which costs more than the copying itself.
+func (c *Column) reserve(rows int) {
+	if c.Varies() {
+		c.Spans = slices.Grow(c.Spans, rows)
+	} else {
+		c.Data = slices.Grow(c.Data, rows*c.Element.Size())
+	}
+	if c.Nullable {
+		c.Null = slices.Grow(c.Null, rows)
+	}
 }
 
 // Borrow makes a batch of one row whose lists stay in the record's memory. It must not be released.

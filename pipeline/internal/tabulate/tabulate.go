@@ -14,6 +14,7 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/table"
+	"jobrunner/internal/table/rows"
 )
 
 // Rows makes the records of one description: job, source, its labels, the job's labels, axes and columns.
@@ -66,9 +67,9 @@ func (r *Rows) Record(whole flow.Box, columns [][]byte) (record arrow.Record, by
 		}
 	}
 	arrays := make([]arrow.Array, len(r.makers))
-	for i, m := range r.makers {
-		arrays[i] = m(box, columns)
-		bytes += dataBytes(arrays[i])
+	rows.EachColumn(len(arrays), int(box.N), func(i int) { arrays[i] = r.makers[i](box, columns) })
+	for _, a := range arrays {
+		bytes += dataBytes(a)
 	}
 	return array.NewRecord(r.Schema, arrays, box.N), bytes
 }
@@ -175,10 +176,13 @@ func nullable(field arrow.Field) arrow.Field {
 }
 
 func withNulls(numbers arrow.Array, isNull func(i int) bool) arrow.Array {
-	valid := make([]byte, bitutil.BytesForBits(int64(numbers.Len())))
+	valid, nulls := slices.Repeat([]byte{0xff}, int(bitutil.BytesForBits(int64(numbers.Len())))), 0
 	for i := range numbers.Len() {
-		bitutil.SetBitTo(valid, i, !isNull(i))
+		if isNull(i) {
+			bitutil.ClearBit(valid, i)
+			nulls++
+		}
 	}
 	buffers := []*memory.Buffer{memory.NewBufferBytes(valid), numbers.Data().Buffers()[1]}
-	return array.MakeFromData(array.NewData(numbers.DataType(), numbers.Len(), buffers, nil, array.UnknownNullCount, 0))
+	return array.MakeFromData(array.NewData(numbers.DataType(), numbers.Len(), buffers, nil, nulls, 0))
 }

@@ -73,7 +73,7 @@ func (p *painting) task(r *rig, method string) task {
 			}
 			for i, survey := range dtype.View[operand.Survey](surveys.Host) {
 				rest := p.spots.From(int64(i) * chunkBytes)
-				if spots := rest.Slice(0, min(chunkBytes, rest.Size)); method == tileOwned || method == adaptive && kernels.Crowded(q, survey) {
+				if spots := rest.Slice(0, min(chunkBytes, rest.Size)); method == tileOwned || method == adaptive && kernels.Crowded(q, survey, canvas.Channels) {
 					kernels.SplatTiles(q, spots, canvas, p.lists)
 				} else {
 					kernels.SplatAtomic(q, spots, canvas)
