@@ -25,11 +25,7 @@ VERSIONS = [
     h5f.LIBVER_V112,
     h5f.LIBVER_LATEST,
 ]
-NUMBERS = [
-    order + kind
-    for order in "<>"
-    for kind in ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
-]
+NUMBERS = [order + kind for order in "<>" for kind in ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]]
 FILTERS = [
     {},
     {},
@@ -61,27 +57,20 @@ def numbers(rng, shape, kind):
     values = np.random.default_rng(rng.getrandbits(32))
     if np.dtype(kind).kind == "f":
         return (values.normal(size=shape) * rng.choice([1e-6, 1, 1e3])).astype(kind)
-    return values.integers(*rng.choice([(0, 4), (-(2**62), 2**62)]), size=shape).astype(
-        kind
-    )
+    return values.integers(*rng.choice([(0, 4), (-(2**62), 2**62)]), size=shape).astype(kind)
 
 
 def value(rng):
     shape = rng.choice([(), (), (3,), (2, 3), (0,)])
     words = np.array(
-        [
-            rng.choice(["", "a", "1/Å", "two words", "x" * 70])
-            for _ in range(math.prod(shape))
-        ],
+        [rng.choice(["", "a", "1/Å", "two words", "x" * 70]) for _ in range(math.prod(shape))],
         object,
     ).reshape(shape)
     return rng.choice(
         [
             lambda: numbers(rng, shape, rng.choice(NUMBERS)),
             lambda: numbers(rng, shape, "u1") > 1,
-            lambda: numbers(rng, shape, "u1").astype(
-                h5py.enum_dtype({"off": 0, "on": 1}, ">i2")
-            ),
+            lambda: numbers(rng, shape, "u1").astype(h5py.enum_dtype({"off": 0, "on": 1}, ">i2")),
             lambda: words.astype(h5py.string_dtype()),
             lambda: np.array([w.encode() for w in words.flat], "S72").reshape(shape),
             lambda: np.zeros(shape, [("a", "i4"), ("b", "f8")]),
@@ -113,21 +102,13 @@ def add_chunked(rng, group, name, shape, chunks, limits, filters, early=False):
     }
     if raw_edges:  # h5py would set the chunks again, which forgets the option
         creation.set_deflate(1)
-        space = h5s.create_simple(
-            shape, tuple(h5s.UNLIMITED if n is None else n for n in limits)
-        )
-        dataset = h5py.Dataset(
-            h5d.create(group.id, name.encode(), h5t.py_create(kind), space, creation)
-        )
+        space = h5s.create_simple(shape, tuple(h5s.UNLIMITED if n is None else n for n in limits))
+        dataset = h5py.Dataset(h5d.create(group.id, name.encode(), h5t.py_create(kind), space, creation))
     else:
         dataset = group.create_dataset(name, shape, kind, **options, **filters)
-    part = tuple(
-        slice(rng.randrange(n), n) if rng.random() < 0.2 else slice(0, n) for n in shape
-    )
+    part = tuple(slice(rng.randrange(n), n) if rng.random() < 0.2 else slice(0, n) for n in shape)
     if filters and not raw_edges and not early and rng.random() < 0.3:
-        dataset.id.write_direct_chunk(
-            (0,) * len(shape), numbers(rng, chunks, kind).tobytes(), filter_mask=0xFF
-        )
+        dataset.id.write_direct_chunk((0,) * len(shape), numbers(rng, chunks, kind).tobytes(), filter_mask=0xFF)
         part = (
             slice(chunks[0], None),
             *part[1:],
@@ -138,11 +119,7 @@ def add_chunked(rng, group, name, shape, chunks, limits, filters, early=False):
 def add_random_chunked(rng, group, name):
     shape = tuple(rng.randint(1, 12) for _ in range(rng.randint(1, 3)))
     chunks = shape if rng.random() < 0.15 else tuple(rng.randint(1, n) for n in shape)
-    limits = (
-        shape
-        if rng.random() < 0.4
-        else tuple(rng.choice([n, n + 9, None]) for n in shape)
-    )
+    limits = shape if rng.random() < 0.4 else tuple(rng.choice([n, n + 9, None]) for n in shape)
     add_chunked(
         rng,
         group,
@@ -158,17 +135,11 @@ def add_random_chunked(rng, group, name):
 def add_unusual(rng, group, external):
     compact = h5p.create(h5p.DATASET_CREATE)
     compact.set_layout(h5d.COMPACT)
-    group.create_dataset(
-        "compact", data=numbers(rng, (3, 4), rng.choice(NUMBERS)), dcpl=compact
-    )
+    group.create_dataset("compact", data=numbers(rng, (3, 4), rng.choice(NUMBERS)), dcpl=compact)
     group.create_dataset("unwritten", (2, 3), ">i4", fillvalue=-5)
-    group.create_dataset(
-        "words", data=["a", "", "Å"] * 3, chunks=(2,), compression="gzip"
-    )
+    group.create_dataset("words", data=["a", "", "Å"] * 3, chunks=(2,), compression="gzip")
     group["type"] = np.dtype(rng.choice(NUMBERS))
-    group.create_dataset(
-        "committed", data=np.arange(5), dtype=group["type"]
-    ).attrs.create("a", 3, dtype=group["type"])
+    group.create_dataset("committed", data=np.arange(5), dtype=group["type"]).attrs.create("a", 3, dtype=group["type"])
     parts = [(external + ".a", 5, 21), (external + ".b", 0, h5f.UNLIMITED)]
     group.create_dataset("external", data=numbers(rng, (5, 6), ">u2"), external=parts)
     narrow = rng.choice([h5t.STD_I32BE, h5t.STD_I32LE, h5t.STD_U32LE]).copy()
@@ -180,9 +151,7 @@ def add_unusual(rng, group, external):
     padded = h5t.C_S1.copy()
     padded.set_size(8)
     padded.set_strpad(h5t.STR_SPACEPAD)
-    h5d.create(group.id, b"padded", padded, h5s.create_simple((2,))).write(
-        h5s.ALL, h5s.ALL, np.array([b"a b", b""])
-    )
+    h5d.create(group.id, b"padded", padded, h5s.create_simple((2,))).write(h5s.ALL, h5s.ALL, np.array([b"a b", b""]))
 
 
 def add_links(rng, group, count, other):
@@ -208,9 +177,7 @@ def random_file(seed):
     with create(stem + "_linked.h5", version) as linked:
         linked["d"] = value(rng)
     sizes = rng.choice([(8, 8), (8, 8), (4, 8)])
-    with create(
-        stem + ".h5", version, rng.choice([0, 0, 512, 2048]), sizes, rng.random() < 0.2
-    ) as f:
+    with create(stem + ".h5", version, rng.choice([0, 0, 512, 2048]), sizes, rng.random() < 0.2) as f:
         for i in range(8):
             add_random_chunked(rng, f, f"chunked{i}")
             f[f"plain/{i}"] = value(rng)

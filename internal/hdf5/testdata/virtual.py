@@ -14,9 +14,7 @@ def select(shape, *slabs):
     """The union of hyperslabs, each given as start, count, stride and block."""
     space = h5s.create_simple(shape, (UNLIMITED,) * len(shape))
     for i, slab in enumerate(slabs):
-        space.select_hyperslab(
-            *map(tuple, slab), op=h5s.SELECT_OR if i else h5s.SELECT_SET
-        )
+        space.select_hyperslab(*map(tuple, slab), op=h5s.SELECT_OR if i else h5s.SELECT_SET)
     return space
 
 
@@ -31,9 +29,7 @@ def random_selection(rng, shape):
             block,
         )
 
-    return select(
-        shape, *(zip(*map(axis, shape)) for _ in range(rng.choice([1, 1, 2, 3])))
-    )
+    return select(shape, *(zip(*map(axis, shape), strict=False) for _ in range(rng.choice([1, 1, 2, 3]))))
 
 
 def first_elements(shape, count):
@@ -57,9 +53,7 @@ def add_virtual(rng, f, stem, own_file=False):
     group = f.create_group("virtual")
 
     def source(name, shape, kind="<i4"):
-        data = (
-            np.arange(math.prod(shape)).reshape(shape) * 3 + rng.randint(-200, 200)
-        ).astype(kind)
+        data = (np.arange(math.prod(shape)).reshape(shape) * 3 + rng.randint(-200, 200)).astype(kind)
         if own_file or name.startswith("own"):
             group[name] = data
         else:
@@ -73,11 +67,7 @@ def add_virtual(rng, f, stem, own_file=False):
         return names(name)
 
     def names(name):
-        return (
-            (".", f"/virtual/{name}")
-            if own_file or name.startswith("own")
-            else (f"{stem}_{name}.h5", "d")
-        )
+        return (".", f"/virtual/{name}") if own_file or name.startswith("own") else (f"{stem}_{name}.h5", "d")
 
     define = functools.partial(create_virtual, group)
     shape, flat = (4, 5, 6), (20, 7)
@@ -130,17 +120,11 @@ def add_virtual(rng, f, stem, own_file=False):
 
     block = rng.randint(1, 3)
     endless = select((1, 4), ((0, 0), (1, 1), (1, 1), (UNLIMITED, 4)))
-    turns = [
-        select((1, 4), ((i * block, 0), (UNLIMITED, 1), (2 * block, 1), (block, 4)))
-        for i in range(2)
-    ]
+    turns = [select((1, 4), ((i * block, 0), (UNLIMITED, 1), (2 * block, 1), (block, 4))) for i in range(2)]
     define(
         "growing",
         (1, 4),
-        [
-            (turn, source(f"turn{i}", (rng.randint(1, 7), 4)), endless)
-            for i, turn in enumerate(turns)
-        ],
+        [(turn, source(f"turn{i}", (rng.randint(1, 7), 4)), endless) for i, turn in enumerate(turns)],
     )
     for i in range(rng.randint(1, 3)):
         source(f"part{i}", (2, 3))

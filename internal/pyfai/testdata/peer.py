@@ -17,8 +17,19 @@ logging.disable(logging.WARNING)
 os.chdir(sys.argv[1])
 SHAPE = (195, 487)
 random = np.random.default_rng(1)
-ai = pyFAI.load({"dist": 0.1, "poni1": 0.015, "poni2": 0.03, "rot1": 0.02, "rot2": -0.03, "rot3": 0.0,
-                 "detector": "Pilatus100k", "detector_config": {}, "wavelength": 1e-10})
+ai = pyFAI.load(
+    {
+        "dist": 0.1,
+        "poni1": 0.015,
+        "poni2": 0.03,
+        "rot1": 0.02,
+        "rot2": -0.03,
+        "rot3": 0.0,
+        "detector": "Pilatus100k",
+        "detector_config": {},
+        "wavelength": 1e-10,
+    }
+)
 ai.save("old.poni")
 frame = random.poisson(100 + 60 * np.sin(ai.array_from_unit(SHAPE, unit="q_nm^-1"))).astype("int32")
 frame.flat[::997] = 3000
@@ -35,15 +46,48 @@ for name, level in ("dark1", 3), ("dark2", 9), ("flat", 1):
 
 # No range cuts through split pixels, since pyFAI folds what lies outside into the end bins.
 FIRST = {
-    "poni": "old.poni", "dist": 0.11, "nbpt_rad": 80, "unit": "2th_deg", "do_2D": False, "do_OpenCL": False,
-    "do_mask": True, "mask_file": "mask.edf", "do_dark": True, "dark_current": "dark1.edf, dark2.edf",
-    "do_flat": False, "flat_field": "absent.edf", "do_polarization": True, "polarization_factor": 0.9,
-    "do_dummy": False, "val_dummy": 100.0, "delta_dummy": 10.0, "do_solid_angle": True, "chi_discontinuity_at_0": False,
-    "do_radial_range": True, "radial_range_min": 0.0, "radial_range_max": 35.0,
-    "do_azimuthal_range": False, "azimuth_range_min": 10.0, "azimuth_range_max": 20.0,
+    "poni": "old.poni",
+    "dist": 0.11,
+    "nbpt_rad": 80,
+    "unit": "2th_deg",
+    "do_2D": False,
+    "do_OpenCL": False,
+    "do_mask": True,
+    "mask_file": "mask.edf",
+    "do_dark": True,
+    "dark_current": "dark1.edf, dark2.edf",
+    "do_flat": False,
+    "flat_field": "absent.edf",
+    "do_polarization": True,
+    "polarization_factor": 0.9,
+    "do_dummy": False,
+    "val_dummy": 100.0,
+    "delta_dummy": 10.0,
+    "do_solid_angle": True,
+    "chi_discontinuity_at_0": False,
+    "do_radial_range": True,
+    "radial_range_min": 0.0,
+    "radial_range_max": 35.0,
+    "do_azimuthal_range": False,
+    "azimuth_range_min": 10.0,
+    "azimuth_range_max": 20.0,
 }
-LOOSE = {"dist": 0.1, "poni1": 0.015, "poni2": 0.03, "rot1": 0, "rot2": 0.1, "rot3": 0, "wavelength": 1e-10, "nbpt_rad": 50,
-         "detector": "detector", "pixel1": 2e-4, "pixel2": 1e-4, "splineFile": "", "shape": SHAPE, "do_poisson": True}
+LOOSE = {
+    "dist": 0.1,
+    "poni1": 0.015,
+    "poni2": 0.03,
+    "rot1": 0,
+    "rot2": 0.1,
+    "rot3": 0,
+    "wavelength": 1e-10,
+    "nbpt_rad": 50,
+    "detector": "detector",
+    "pixel1": 2e-4,
+    "pixel2": 1e-4,
+    "splineFile": "",
+    "shape": SHAPE,
+    "do_poisson": True,
+}
 configs = {f"version{v}": normalize(FIRST, target_version=v) for v in (2, 3, 4, 5)} | {"version1": FIRST, "loose": LOOSE}
 for name, config in configs.items():
     with open(name + ".json", "w") as f:
@@ -57,8 +101,11 @@ WORKERS = {
     "scaled": {"normalization_factor": 4.0, "error_model": "poisson"},
     "gaps": {"dummy": -1.0, "delta_dummy": 1.5},
     "cake": {"nbpt_azim": 12, "azimuth_range": (-180, 180), "radial_range": (0, 12), "method": "nosplit_csr"},
-    "clip": {"method": "nosplit_csr", "integrator_name": "sigma_clip_ng",
-             "extra_options": {"thres": 4, "max_iter": 3, "error_model": "azimuthal"}},
+    "clip": {
+        "method": "nosplit_csr",
+        "integrator_name": "sigma_clip_ng",
+        "extra_options": {"thres": 4, "max_iter": 3, "error_model": "azimuthal"},
+    },
 }
 for name, settings in WORKERS.items():
     worker = Worker(pyFAI.load("old.poni"), shapeIn=SHAPE, shapeOut=(1, 60), unit="q_nm^-1")
@@ -74,7 +121,10 @@ for name in [*configs, *WORKERS]:
     source = "gaps.npy" if name == "gaps" else "frame.npy"
     result = worker.process(np.load(source))
     columns = {"radial": result.radial, "intensity": result.intensity, "sigma": result.sigma}
-    answers[name] = {"frame": source, "azimuthal": result.error_model == ErrorModel.AZIMUTHAL,
-                     "columns": {k: v.ravel().tolist() for k, v in columns.items() if v is not None}}
+    answers[name] = {
+        "frame": source,
+        "azimuthal": result.error_model == ErrorModel.AZIMUTHAL,
+        "columns": {k: v.ravel().tolist() for k, v in columns.items() if v is not None},
+    }
 with open("answers.json", "w") as f:
     json.dump(answers, f)
