@@ -65,7 +65,7 @@ func newNight(tb testing.TB, output, shard string) *night {
 	n := &night{TB: tb, run: record.Run{Start: time.Now(), Output: output, Shard: shard, Unit: "frames", Devices: []device.Info{{Name: "cuda:0"}}}}
 	n.run.Name = record.NewName(n.run.Start)
 	n.Writer = testenv.Must(record.Start(unsynced, &n.run))(tb)
-	n.store = NewStore(unsynced, n.Dir)
+	n.store = NewStore(unsynced, &n.run)
 	return n
 }
 

@@ -110,7 +110,7 @@ func TestAFaultInTheSketchSparesTheTable(t *testing.T) {
 	rows, written := curves(2, 4), &counter{}
 	tee := NewTee(written, rows.Schema())
 	must(t, tee.Write(scalars(5, func(int) []float64 { return []float64{1} }, "other")))
-	if _, err := NewStore(unsynced, t.TempDir()).Keep(tee); err == nil || written.rows != 5 {
+	if _, err := newNight(t, t.TempDir(), "").store.Keep(tee); err == nil || written.rows != 5 {
 		t.Errorf("%d rows were written, and the sketch gave %v", written.rows, err)
 	}
 }

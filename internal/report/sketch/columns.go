@@ -1,6 +1,7 @@
 package sketch
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -50,10 +51,10 @@ func (c columns) binned() (axes []position) {
 // position is what orders the rows, and whether a column says so.
 func (c columns) position(bins []position) (_ position, placed bool) {
 	switch {
-	case c.have("frame"):
-		return position{"frame", c.number("frame"), absent, c.number("frames")}, true
 	case len(bins) == 1:
 		return bins[0], true
+	case c.have("frame"):
+		return position{"frame", c.number("frame"), absent, c.number("frames")}, true
 	}
 	return position{"row", absent, absent, absent}, false
 }
@@ -89,12 +90,16 @@ func (s spans) valid(row int) bool { return s.lo[row] < s.hi[row] && finite(s.hi
 
 func finite(v float64) bool { return v*0 == 0 }
 
-var radialLabels = map[string]string{"q_nm^-1": "q (nm⁻¹)", "q_A^-1": "q (Å⁻¹)", "2th_deg": "2θ (deg)", "2th_rad": "2θ (rad)", "r_mm": "r (mm)"}
+// The unit of a radial axis names its quantity too.
+var radialLabels = map[string]string{
+	"q_nm^-1": "q (nm⁻¹)", "q_A^-1": "q (Å⁻¹)", "2th_deg": "2θ (deg)", "2th_rad": "2θ (rad)", "r_mm": "r (mm)",
+	"d_A": "d (Å)", "wavelength_A": "wavelength (Å)", "energy_meV": "energy (meV)",
+}
 
 // label names a column with its unit.
 func label(f rows.Field) string {
-	if known, ok := radialLabels[f.Unit]; ok && f.Axis {
-		return known
+	if f.Name == rows.Radial {
+		return cmp.Or(radialLabels[f.Unit], f.Unit, f.Name)
 	}
 	if f.Unit == "" {
 		return f.Name

@@ -5,6 +5,7 @@ package sketch
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -83,13 +84,15 @@ func (s *Sketch) facts(b *batch) (facts []fact) {
 		if f.Kind == rows.List || slices.Contains([]string{"job", "source", "frame"}, f.Name) {
 			continue
 		}
-		value := fmt.Sprintf("%.100s", b.Column(i).ValueStr(0))
+		value := fmt.Sprintf("%.200s", b.Column(i).ValueStr(0))
 		if b.Column(i).IsNull(0) {
 			value = "not measured"
 		} else if f.Kind == rows.Number && f.Element.IsFloat() {
 			value = fmt.Sprintf("%.7g", b.numbers(i)[0])
 		}
-		facts = append(facts, fact{label(f), value})
+		if value != "" && !strings.Contains(value, "\n") {
+			facts = append(facts, fact{label(f), value})
+		}
 	}
 	return facts
 }

@@ -2,8 +2,8 @@ package sketch
 
 import (
 	"math"
+	"regexp"
 	"slices"
-	"strings"
 
 	"jobrunner/internal/table/rows"
 )
@@ -27,13 +27,14 @@ func (s *spread) add(other spread) {
 	*s = spread{s.sum + other.sum, s.count + other.count, min(s.low, other.low), max(s.high, other.high)}
 }
 
+var placing = regexp.MustCompile(`^(frames?|index_\d+|.+_lo|.+_hi)$`)
+
 // newTrends leaves out the columns that only place a row and, if the rows are bins, those of the histogram itself.
 func newTrends(c columns, along position, binned bool) *trends {
 	v := &trends{columns: c, along: along}
 	for i, f := range c.Fields {
-		places := i == along.lo || i == along.hi || i == along.width || strings.HasPrefix(f.Name, "index_")
 		switch {
-		case f.Kind != rows.Number || places || binned && slices.Contains([]string{"count", "sum", "variance"}, f.Name):
+		case f.Kind != rows.Number || placing.MatchString(f.Name) || binned && slices.Contains([]string{"count", "sum", "variance"}, f.Name):
 		case f.Name == "sum": // it says most about a frame, and the first is the one that is shown
 			v.sources = slices.Insert(v.sources, 0, i)
 		default:

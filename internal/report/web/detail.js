@@ -10,7 +10,7 @@ function account(job) {
   const tallies = (list) => (list ?? []).map(({ name, count }) => `${name.replaceAll("_", " ")}: ${comma(count)}`).join("; ");
   return entries("entries", [
     ["Source", job.source],
-    [finished(job) ? "Ran for" : "Reason", job.reason],
+    [finished(job) ? "Why it ran" : "Reason", job.reason],
     ["Used", job.expected > 0 && `${comma(job.used)} of ${comma(job.expected)} ${data.unit}`],
     ["Rejected", tallies(job.rejected_reasons)],
     ["Counted", tallies(job.counts)],

@@ -38,7 +38,7 @@ class HeatChart extends Chart {
     if (low === high) [low, high] = [shown[0], shown.at(-1)];
     const ramp = element("i", { className: "ramp" });
     ramp.style.background = `linear-gradient(to right, ${STOPS.map((stop) => `rgb(${stop})`)})`;
-    this.key.replaceChildren(...(shown.length ? [spell(this.plot, low), ramp, spell(this.plot, high)] : []));
+    this.key.replaceChildren(...(shown.length ? [resolved(low, high - low || low), ramp, resolved(high, high - low || high)] : []));
     const stretch = this.logColour ? Math.log : (value) => value;
     const [from, span] = [stretch(low), stretch(high) - stretch(low)];
     return (value) => RAMP[value >= high && value !== 0 ? 255 : value > low ? Math.floor((255 * (stretch(value) - from)) / span) : 0];

@@ -10,7 +10,7 @@ class TimelineChart extends Chart {
       return { ...lane, phases, steps: Math.max(0, ...phases.map(({ parts }) => parts.length)) };
     });
     const used = PHASES.filter((name) => lanes.some((lane) => lane.phases[name]));
-    this.caption.append(element("span", { className: "key" }, ...used.flatMap((name) => [element("i", { className: name }), name])));
+    this.caption.append(element("span", { className: "key" }, ...used.map((name) => element("span", {}, element("i", { className: name }), ` ${name}`))));
   }
 
   options() {
