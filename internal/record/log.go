@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// JobEnded, followed by a status, is the log's message about a job that has ended.
+// JobEnded starts the log's message about a job that has ended. Its status follows.
 const JobEnded = "job "
 
 // ReadEnded finds in a run's log the jobs that have ended so far, for a run that is still going or was killed.

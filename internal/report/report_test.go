@@ -76,7 +76,7 @@ func TestAnOutputFolderShowsTheLatestRunOfEachShard(t *testing.T) {
 	_, text := saved(t, output)
 	if !strings.Contains(text, "Only the shards 2/3, 1/3 are on record") || strings.Count(text, `"status":"done"`) != 2 ||
 		strings.Contains(text, `"status":"failed"`) || strings.Count(text, `"Waterfall"`) != 2 {
-		t.Error(text[strings.Index(text, "<header"):])
+		t.Error("the page does not show two of three shards, each with its job done and plotted")
 	}
 }
 
@@ -102,7 +102,7 @@ func TestTornOrDeletedPlotsAreLeftOut(t *testing.T) {
 	clear(content[torn.Offset+100:])
 	must(t, os.WriteFile(plots, content, 0o666))
 	if _, text := saved(t, n.end()); !strings.Contains(text, "\n0-0 ") || strings.Contains(text, "\n1-0 ") || strings.Contains(text, "\n2-0 ") {
-		t.Error(text[strings.Index(text, "id=data"):])
+		t.Error("the page should have the plots of the first job alone")
 	}
 }
 

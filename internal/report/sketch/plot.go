@@ -51,8 +51,7 @@ func (a axis) grouped(n int) axis {
 	for i := 0; i < a.cells(); i += n {
 		edges = append(edges, a.edges[i])
 	}
-	a.edges = append(edges, a.edges[a.cells()])
-	return a
+	return axis{a.label, append(edges, a.edges[a.cells()]), a.whole}
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
