@@ -31,7 +31,7 @@ class Peer:
         self.workload, self.engine = workload, engine
         self.integrator = pyFAI.load(str(data / "scan.poni"))
         self.errors = "azimuthal" if workload == "clip" else "poisson"
-        self.frames = sorted(data.glob("*.cbf")) or h5py.File(data / "scan_data_000001.h5")["entry/data/data"]
+        self.frames: Any = sorted(data.glob("*.cbf")) or h5py.File(data / "scan_data_000001.h5")["entry/data/data"]
 
     def reduce(self, frame: int, safe: bool = True) -> Any:
         stored = self.frames[frame % len(self.frames)]

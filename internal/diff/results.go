@@ -65,9 +65,10 @@ func isOutput(dir string) bool {
 	return err == nil
 }
 
+// holdsTableFiles does not count PONI files, since a folder of those is most likely one of calibrations.
 func holdsTableFiles(paths map[string]string) bool {
 	for job, path := range paths {
-		if filepath.Base(path) != job {
+		if filepath.Base(path) != job && filepath.Ext(path) != ".poni" {
 			return true
 		}
 	}
