@@ -113,9 +113,14 @@ func TestSecondInterruptEndsAtOnce(t *testing.T) {
 	for err == nil {
 		_, err = writer.Write(make([]byte, 1<<20))
 	}
-	cmd := startRun(t, night(t), t.TempDir(), writer)
+	output := t.TempDir()
+	cmd := startRun(t, night(t), output, writer)
 	if err := cmd.Process.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
+	}
+	// On a busy machine the first signal may be seen late, and the second would then pass for its echo.
+	for run := testenv.Must(record.List(output))(t)[0]; testenv.Must(record.ReadRun(run))(t).ExitStatus == nil; {
+		time.Sleep(echoTime)
 	}
 	time.Sleep(5 * echoTime)
 	if status := stop(t, cmd, syscall.SIGINT); status != 130 {
