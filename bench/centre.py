@@ -3,7 +3,6 @@
 Prints a line of JSON. job_seconds runs from the first read to the table's sync.
 """
 
-import argparse
 import json
 import math
 import subprocess
@@ -12,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from product import Doc, Product
+from product import Doc, Product, common_arguments
 
 
 def check_table(centre: list[float], table: Path) -> None:
@@ -22,12 +21,8 @@ def check_table(centre: list[float], table: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the data, which are kept, and the output")
+    parser = common_arguments(__doc__)
     parser.add_argument("--peers", default=sys.executable, help="a Python with pyFAI, if this one has none")
-    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     data = options.work.resolve() / "water"
     if not data.exists():

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from product import Doc, Product
+from product import Doc, Product, common_arguments
 
 HERE = Path(__file__).resolve().parent
 BANK_EVENTS = 2**27
@@ -70,14 +70,10 @@ def measure(options: argparse.Namespace, workload: str) -> Doc:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
+    parser = common_arguments(__doc__)
     parser.add_argument("workloads", nargs="+", choices=STAGES)
-    parser.add_argument("--device", default="cpu")
     parser.add_argument("--banks", type=int, help="of 2**27 events each: 1 on the CPU and 32 on a GPU by default")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the data, which are kept, and the output")
     parser.add_argument("--peers", default=sys.executable, help="a Python with h5py and the peer, if this one has none")
-    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--alone", action="store_true", help="do not time the peer")
     options = parser.parse_args()
     options.banks = options.banks or (1 if options.device == "cpu" else 32)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from product import Doc, Product
+from product import Doc, Product, common_arguments
 
 HERE = Path(__file__).resolve().parent
 FRAMES_PER_FILE = 1000
@@ -81,15 +81,11 @@ def measure(options: argparse.Namespace, workload: str) -> Doc:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
+    parser = common_arguments(__doc__)
     parser.add_argument("workloads", nargs="+", choices=SETTINGS)
-    parser.add_argument("--device", default="cpu")
     parser.add_argument("--frames", type=int, help="in the scan: 500 on the CPU and 50,000 on a GPU by default")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the data, which are kept, and the output")
     parser.add_argument("--peers", default=sys.executable, help="a Python with pyFAI, if this one has none")
     parser.add_argument("--peer-processes", type=int, nargs="+", default=[1, 4, 8], help="to try with pyFAI on a GPU")
-    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--alone", action="store_true", help="do not time pyFAI")
     options = parser.parse_args()
     options.frames = options.frames or (500 if options.device == "cpu" else 50_000)

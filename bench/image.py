@@ -3,7 +3,6 @@
 Prints a line of JSON for each budget. docs/images.md describes it.
 """
 
-import argparse
 import json
 import statistics
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from product import Doc, Product, Run
+from product import Doc, Product, Run, common_arguments
 
 BOX, STRIP_ROWS, BRIGHTNESSES = 64, 256, 4
 
@@ -92,13 +91,9 @@ def pass_seconds(run: Run) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--device", default="cpu")
+    parser = common_arguments(__doc__)
     parser.add_argument("--side", type=int, default=131072, help=f"in pixels, a multiple of {STRIP_ROWS}; the default makes 16 GiB")
     parser.add_argument("--memory", default="256MiB", help="the budget to compare with the default")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the image, which is kept, and the output")
-    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     work, sky = options.work.resolve(), Sky(options.side)
     work.mkdir(parents=True, exist_ok=True)

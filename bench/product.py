@@ -1,5 +1,6 @@
 """Runs jobrunner for a benchmark, and reads what its run record says."""
 
+import argparse
 import json
 import shutil
 import statistics
@@ -21,6 +22,16 @@ PEAK_MEMORY = """import resource, subprocess, sys
 status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)"""
+
+
+def common_arguments(description: str | None) -> argparse.ArgumentParser:
+    """What every benchmark takes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for the data, which are kept, and the output")
+    parser.add_argument("--repeats", type=int, default=3)
+    return parser
 
 
 @dataclass

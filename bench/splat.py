@@ -4,7 +4,6 @@ One file holds a stretch of events for each density, so that one run times them 
 Prints a line of JSON for each density and number of channels. docs/events.md describes them.
 """
 
-import argparse
 import json
 import statistics
 import sys
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from product import Doc, Product, Run
+from product import Doc, Product, Run, common_arguments
 
 WIDTH, HEIGHT, CHUNK = 3840, 2160, 16384
 FWHM, BETA, TAIL = 2.7, 4.5, 1e-4
@@ -136,12 +135,8 @@ def measure(product: Product, workload: Workload, seconds: float) -> list[Doc]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the data and the output")
+    parser = common_arguments(__doc__)
     parser.add_argument("--events", type=int, default=20, help="2 to this power for each density")
-    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=20, help="make fewer repeats rather than take longer")
     options = parser.parse_args()
     work = options.work.resolve()

@@ -182,7 +182,7 @@ func TestFourShardsGiveTheBytesOfOneRun(t *testing.T) {
 			})
 		}
 	})
-	if t.Failed() {
+	if len(done) < cap(done) { // a shard has failed, or -run has left it out
 		return
 	}
 	if counts := []int{<-done, <-done, <-done, <-done}; counts[0]+counts[1]+counts[2]+counts[3] != scans || slices.Min(counts) == 0 {
