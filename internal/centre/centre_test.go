@@ -141,6 +141,9 @@ func TestErrorFallsWithCountsAsSigmaSays(t *testing.T) {
 			if t.Logf("RMS error %.3f, mean sigma %.3f, iterations %v", rms, sigma, iterations); !(sigma < 1.15*expected && rms < 1.41*sigma && rms > 0.6*sigma) {
 				t.Errorf("want a sigma of about %g, and an RMS error like it", expected)
 			}
+			if counts >= 20 && rms > expected {
+				t.Errorf("want an RMS error of at most %g", expected)
+			}
 		})
 	}
 }
