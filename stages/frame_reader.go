@@ -7,25 +7,12 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/scan"
 	"jobrunner/kernels"
 )
 
-// frameFiles is where a job's frames are stored. It is safe for concurrent use.
-type frameFiles interface {
-	// Packing is zero unless every frame is one bitshuffle-LZ4 chunk that a device can decode.
-	Packing() (blockBytes int, maxStored int64)
-	StoredSize(record int64) int64
-	// ReadStored fills dst from this offset of the chunk.
-	ReadStored(record, offset int64, dst []byte) error
-	// ReadRows decodes on the host, whatever the format.
-	ReadRows(record int64, y0, y1 int, dst []byte) error
-	RowsTogether() int
-	// Place names a frame and its file, for messages.
-	Place(record int64) string
-}
-
 // loadFrames is the step that brings frames to the device, and counts their invalid and saturated pixels.
-func loadFrames(desc *flow.Desc, files frameFiles, saturated operand.Range) *flow.Step {
+func loadFrames(desc *flow.Desc, files scan.Frames, saturated operand.Range) *flow.Step {
 	source := frameSource{desc: desc, files: files, rowBytes: int64(desc.Width * desc.Columns[0].Type.Size())}
 	reload := func(out *flow.Desc, records []int64) *flow.Step {
 		step := loadFrames(desc, someFiles{files, records}, saturated)
@@ -49,24 +36,24 @@ func loadFrames(desc *flow.Desc, files frameFiles, saturated operand.Range) *flo
 
 // someFiles has only some of the records of other files.
 type someFiles struct {
-	frameFiles
+	scan.Frames
 	records []int64
 }
 
-func (f someFiles) StoredSize(record int64) int64 { return f.frameFiles.StoredSize(f.records[record]) }
-func (f someFiles) Place(record int64) string     { return f.frameFiles.Place(f.records[record]) }
+func (f someFiles) StoredSize(record int64) int64 { return f.Frames.StoredSize(f.records[record]) }
+func (f someFiles) Place(record int64) string     { return f.Frames.Place(f.records[record]) }
 
 func (f someFiles) ReadStored(record, offset int64, dst []byte) error {
-	return f.frameFiles.ReadStored(f.records[record], offset, dst)
+	return f.Frames.ReadStored(f.records[record], offset, dst)
 }
 
 func (f someFiles) ReadRows(record int64, y0, y1 int, dst []byte) error {
-	return f.frameFiles.ReadRows(f.records[record], y0, y1, dst)
+	return f.Frames.ReadRows(f.records[record], y0, y1, dst)
 }
 
 type frameSource struct {
 	desc     *flow.Desc
-	files    frameFiles
+	files    scan.Frames
 	rowBytes int64
 }
 

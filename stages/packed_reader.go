@@ -9,6 +9,7 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/scan"
 	"jobrunner/kernels"
 )
 
@@ -64,7 +65,7 @@ func (r *packedReader) Read(box flow.Box, each flow.Parallel) (flow.Mirror, erro
 
 // arrival reads a chunk in pieces that fit a core's cache. Walking it only afterwards costs a third as much as reading it.
 type arrival struct {
-	files  frameFiles
+	files  scan.Frames
 	record int64
 	bytes  []byte
 	read   int
