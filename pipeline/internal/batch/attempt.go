@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -19,6 +18,7 @@ import (
 	"jobrunner/internal/table"
 	"jobrunner/pipeline/internal/outdir"
 	"jobrunner/pipeline/internal/plan"
+	"jobrunner/pipeline/internal/schedule"
 )
 
 // attempt is a job on its way from headers to committed tables. It makes only the tables that are due.
@@ -51,16 +51,9 @@ func (s *survey) attempt(v *verdict, cache *flow.Cache, log *zap.Logger) *attemp
 	return a
 }
 
-// survive turns a panic into an error, so that a fault of ours costs one job and not the night.
-func survive(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
-	}
-}
-
 // plan reads the job's headers.
 func (a *attempt) plan() (err error) {
-	defer survive(&err)
+	defer schedule.Survive(&err)
 	var lists [][]plan.Node
 	for _, p := range a.making {
 		lists = append(lists, p.nodes)

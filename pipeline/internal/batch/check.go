@@ -7,6 +7,7 @@ import (
 	"jobrunner/internal/device"
 	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/plan"
+	"jobrunner/pipeline/internal/schedule"
 )
 
 // Forecast is what a run would do, as far as headers tell.
@@ -114,7 +115,7 @@ func (r *Runner) foresee(ctx context.Context, s *survey, forecast *Forecast) err
 
 // prepare has the stages look at the headers of their references.
 func prepare(ctx context.Context, graph *plan.Graph) (err error) {
-	defer survive(&err)
+	defer schedule.Survive(&err)
 	for _, step := range graph.Prepare {
 		if err := step(ctx); err != nil {
 			return err
@@ -124,7 +125,7 @@ func prepare(ctx context.Context, graph *plan.Graph) (err error) {
 }
 
 func (j *JobForecast) size(graph *plan.Graph, limits plan.Limits) (err error) {
-	defer survive(&err)
+	defer schedule.Survive(&err)
 	j.Unit = unit(graph)
 	for _, t := range graph.Tables {
 		j.Tables = append(j.Tables, TableForecast{t.Name, t.Format, t.Rows, t.Rows * t.RowBytes, t.Found})

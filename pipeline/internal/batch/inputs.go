@@ -9,6 +9,7 @@ import (
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
+	"jobrunner/pipeline/internal/schedule"
 )
 
 // compareInputs decides whether the raw files in the state make the table due.
@@ -117,7 +118,7 @@ func (p *product) sample(path, entry string) (sample string, err error) {
 	if entry == "" {
 		return provenance.Sample(path)
 	}
-	defer survive(&err)
+	defer schedule.Survive(&err)
 	for _, stage := range p.fingerprinters() {
 		part, err := stage.Fingerprint(flow.Input{Paths: []string{path}, Entry: entry})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/pipeline/internal/plan"
+	"jobrunner/pipeline/internal/schedule"
 )
 
 // reading is one input going through stages: the job's own, or a reference.
@@ -40,7 +41,7 @@ func (r *reading) build(nodes []plan.Node, account *flow.Account, all []*product
 
 // probe plans a load stage only for what it touches.
 func (r *reading) probe(load plan.Node) (err error) {
-	defer survive(&err)
+	defer schedule.Survive(&err)
 	_, err = load.Stage.Plan(r.view(nil, &r.account, r.making), nil)
 	return err
 }

@@ -5,12 +5,14 @@ import (
 	"runtime/debug"
 )
 
-// guard turns a panic into the failure of one job, so that a fault of ours does not end the night's run.
+// Survive is deferred to turn a panic into an error, so that a fault of ours costs one job and not the night.
+func Survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
+	}
+}
+
 func guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer Survive(&err)
 	return work()
 }
