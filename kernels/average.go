@@ -1,10 +1,7 @@
 package kernels
 
 import (
-	"math"
-
 	"jobrunner/internal/device"
-	"jobrunner/internal/dtype"
 	"jobrunner/internal/operand"
 )
 
@@ -28,7 +25,9 @@ func (a *averageArgs) twin(quick bool) {
 	top, size := f.Y0*f.Width, a.groups.Before
 	for first, done := int64(0), int64(0); first < f.N; done++ {
 		end := first + min(f.N-first, a.groups.Every-size)
-		if !quick || !addCounts(f, first, end, totals) {
+		if quick && a.from.common.Size == 0 {
+			addRuns(f, first, end, totals)
+		} else {
 			a.add(first, end, totals)
 		}
 		if size += end - first; size < a.groups.Every && end < a.groups.Left {
@@ -57,55 +56,14 @@ func (a *averageArgs) add(first, end int64, totals *totalsView) {
 	}
 }
 
-// addCounts is a faster way for what counting detectors store.
-func addCounts(f *operand.Frames, first, end int64, totals *totalsView) (done bool) {
-	rule, ok := wordRuleOf(f)
-	ok = ok && rule.span < math.MaxUint32 // or the rule's blank would be a count
-	switch element := f.Element(); {
-	case ok && element == dtype.Uint16:
-		addWords[uint16](f, rule, first, end, totals)
-	case ok && element == dtype.Uint32:
-		addWords[uint32](f, rule, first, end, totals)
-	case ok && element == dtype.Int32:
-		addWords[int32](f, rule, first, end, totals)
-	default:
-		return false
-	}
-	return true
-}
-
-// addWords sums in integers. That gives the twin's bits, as its sums are exact below 2⁵³.
-func addWords[T uint16 | uint32 | int32](f *operand.Frames, rule wordRule, first, end int64, totals *totalsView) {
-	words, stride, top := device.Elements[T](f.Data), f.Stride/int64(f.Element().Size()), f.Y0*f.Width
-	var sums, negatives, invalid [wordRun]int64
-	for start := int64(0); start < f.Pixels(); start += wordRun {
-		n := min(wordRun, f.Pixels()-start)
+// addRuns is a faster way for frames that share no noise. It takes as many pixels at once as have their totals in the cache.
+func addRuns(f *operand.Frames, first, end int64, totals *totalsView) {
+	var values, variances [runPixels / 2]float64
+	for start := int64(0); start < f.Pixels(); start += int64(len(values)) {
+		run, at := values[:min(int64(len(values)), f.Pixels()-start)], f.Y0*f.Width+start
 		for frame := first; frame < end; frame++ {
-			tallyWords(words[frame*stride+start:][:n], rule, &sums, &negatives, &invalid)
-		}
-		value, own, count := totals.value[top+start:][:n], totals.own[top+start:][:n], totals.count[top+start:][:n]
-		for i, sum := range sums[:n] {
-			value[i] += float64(sum + negatives[i])
-			own[i] += float64(sum)
-			count[i] += float64(end - first - invalid[i])
-			sums[i], negatives[i], invalid[i] = 0, 0, 0
-		}
-	}
-}
-
-// wordRun is as many pixels as have their sums in the first-level cache.
-const wordRun = 1024
-
-func tallyWords[T uint16 | uint32 | int32](words []T, rule wordRule, sums, negatives, invalid *[wordRun]int64) {
-	lo, span, blank := uint32(rule.lo), uint32(rule.span), uint32(rule.blank)
-	for i, value := range words[:min(len(words), wordRun)] {
-		switch word := uint32(value) - lo; {
-		case word > span || word == blank:
-			invalid[i]++
-		case value < 0:
-			negatives[i] += int64(value)
-		default:
-			sums[i] += int64(value)
+			loadPixels(f, frame, start, 0, run, variances[:])
+			addValid(totals.value[at:], totals.own[at:], totals.count[at:], run, variances[:])
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (w workload) binning(b *testing.B) (sweep operand.Binning, height int64) {
 		},
 		Matrix: operand.Matrix{
 			PatchRuns: onHost(m.PatchRuns), RunBin: onHost(m.RunBin), RunEntries: onHost(m.RunEntries), Entries: onHost(m.Entries),
-			Norm: onHost(m.Norm), Bins: bins,
+			Norm: onHost(m.Norm), RunTotals: onHost(m.RunTotals), Bins: bins,
 		},
 		Totals: zeros(operand.SumTerms * w.frames * bins),
 	}, int64(detector.Height)
@@ -103,6 +103,10 @@ func BenchmarkBinSums(b *testing.B) {
 		{"curve", eigerCurve, false},
 		{"cake", eigerCake, false},
 		{"one frame", workload{"Eiger2 4M", dtype.Uint32, 1, binning.SplitBBox, 0}, false},
+		{"two frames", workload{"Eiger2 4M", dtype.Uint32, 2, binning.SplitBBox, 0}, false},
+		{"three frames", workload{"Eiger2 4M", dtype.Uint32, 3, binning.SplitBBox, 0}, false},
+		{"one cake", workload{"Eiger2 4M", dtype.Uint32, 1, binning.SplitBBox, 360}, false},
+		{"one small frame", workload{"Pilatus 100K", dtype.Int32, 1, binning.SplitBBox, 0}, false},
 		{"floats less a dark", workload{"Eiger2 4M", dtype.Float32, 8, binning.SplitBBox, 0}, true},
 		{"pilatus", workload{"Pilatus 1M", dtype.Int32, 8, binning.SplitBBox, 0}, false},
 	} {

@@ -28,6 +28,7 @@ struct WordRule {
 struct BinArgs {
 	Binning b;
 	WordRule rule;
+	double wordOffset; // 2^52 - rule.lo
 	i64 terms;
 };
 
@@ -42,9 +43,14 @@ DEVICE i64 pixelOfThread(const Frames &f) {
 // Counts stay words in shared memory, so that 32 frames fit. A row has one spare, which staggers the banks.
 struct WordPatch {
 	static constexpr int FRAMES = 32, WORDS = PATCH * (FRAMES + 1);
-	u32 *words;
+	const u8 *ofFrame;
+	double offset, floor;
+	u32 span;
 
-	template <class T> DEVICE void loadAs(const BinArgs &a, i64 pixel, i64 first) {
+	DEVICE WordPatch(const BinArgs &a, const u32 *words)
+		: ofFrame((const u8 *)(words + threadIndex() % FRAMES)), offset(a.wordOffset), floor(a.b.floor), span(u32(a.rule.span)) {}
+
+	template <class T> DEVICE static void loadAs(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
 		const u8 *at = (const u8 *)(a.b.frames.of<T>(first) + pixel);
 		int frames = int(lesser<i64>(FRAMES, a.b.frames.n - first));
 		UNROLL
@@ -53,29 +59,31 @@ struct WordPatch {
 			words[threadIndex() * (FRAMES + 1) + k] = word == u32(a.rule.blank) ? ~0u : word;
 		}
 	}
-	DEVICE void load(const BinArgs &a, i64 pixel, i64 first) {
-		switch (a.b.frames.type) { AS_NARROW(loadAs<T>(a, pixel, first)) }
+	DEVICE static void load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
+		switch (a.b.frames.type) { AS_NARROW(loadAs<T>(a, words, pixel, first)) }
 	}
-	DEVICE bool get(const BinArgs &a, int pixel, int lane, Pixel &p) const {
-		u32 word = words[pixel * (FRAMES + 1) + lane];
+	DEVICE bool get(u32 place, Pixel &p) const {
+		u32 word = *(const u32 *)(ofFrame + place);
 		// The word becomes the low bits of 2^52, which is cheaper than a conversion and as exact.
-		p.value = doubleOf(0x4330000000000000 | word) - double((i64(1) << 52) - a.rule.lo);
-		p.variance = greater(a.b.floor, p.value);
-		return word <= u32(a.rule.span);
+		p.value = doubleOf(0x4330000000000000 | word) - offset;
+		p.variance = greater(floor, p.value);
+		return word <= span;
 	}
 };
 
 struct PixelPatch {
 	static constexpr int FRAMES = 8, WORDS = PATCH * (FRAMES + 1) * sizeof(Pixel) / 4;
-	u32 *words;
+	const u8 *ofFrame;
 
-	DEVICE void load(const BinArgs &a, i64 pixel, i64 first) {
+	DEVICE PixelPatch(const BinArgs &, const u32 *words) : ofFrame((const u8 *)((const Pixel *)words + threadIndex() % FRAMES)) {}
+
+	DEVICE static void load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
 		for (int k = 0; k < FRAMES && first + k < a.b.frames.n; k++) {
 			((Pixel *)words)[threadIndex() * (FRAMES + 1) + k] = loadPixel(a.b.frames, first + k, pixel, a.b.floor);
 		}
 	}
-	DEVICE bool get(const BinArgs &, int pixel, int lane, Pixel &p) const {
-		p = ((const Pixel *)words)[pixel * (FRAMES + 1) + lane];
+	DEVICE bool get(u32 place, Pixel &p) const {
+		p = *(const Pixel *)(ofFrame + place);
 		return isNumber(p.value);
 	}
 };
@@ -119,7 +127,78 @@ template <class Inner> struct Windowed : Inner {
 	}
 };
 
-template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, Patch patch, double *norms) {
+// An entry of the matrix, worked out once for all frames. The low bits of its norm, which as a float has none, say where the pixel waits.
+struct alignas(16) Entry {
+	static constexpr u64 PLACE = 0xffffff;
+	double weight;
+	u64 normAndPlace;
+
+	DEVICE double norm() const { return doubleOf(normAndPlace & ~PLACE); }
+	DEVICE u32 place() const { return u32(normAndPlace & PLACE); }
+};
+
+constexpr int ENTRIES_PER_THREAD = 2, STAGED = ENTRIES_PER_THREAD * THREADS;
+
+// Brings a patch's entries into shared memory, a batch at a time.
+struct Stage {
+	Entry *entries;
+	u32 first, end, fetched[ENTRIES_PER_THREAD];
+
+	DEVICE void fetch(const Matrix &m) {
+		UNROLL
+		for (int k = 0; k < ENTRIES_PER_THREAD; k++) {
+			fetched[k] = m.entries[lesser<u32>(first + k * THREADS + threadIndex(), end - 1)];
+		}
+	}
+	DEVICE void show(const float *norms, int bytesPerPixel) {
+		syncBlock();
+		UNROLL
+		for (int k = 0; k < ENTRIES_PER_THREAD; k++) {
+			u32 pixel = fetched[k] & 255;
+			entries[k * THREADS + threadIndex()] = {double(fetched[k] >> 8) * 0x1p-23, bitsOf(double(norms[pixel])) | pixel * bytesPerPixel};
+		}
+		syncBlock();
+	}
+};
+
+// One frame's way through every so many runs of a patch. A run may go on from one batch of entries to the next.
+template <class Patch, class Adder> struct Walk {
+	static constexpr int STEP = THREADS / Patch::FRAMES;
+	const BinArgs &a;
+	i64 frame;
+	u32 run, endRun, at, end;
+	Adder adder;
+
+	DEVICE void begin() {
+		if (run < endRun) {
+			at = a.b.matrix.runEntries[run], end = a.b.matrix.runEntries[run + 1];
+			adder = {};
+			adder.aim(a.b.windows, {a.b.matrix.runBin[run], frame, a.b.frames.n});
+		}
+	}
+	DEVICE void through(const Stage &stage, const Patch &patch) {
+		for (; run < endRun; run += STEP, begin()) {
+			int count = int(lesser(end, stage.first + STAGED) - at);
+			for (int i = 0; i < count; i++) {
+				Entry entry = stage.entries[at - stage.first + i];
+				Pixel p;
+				if (patch.get(entry.place(), p)) {
+					adder.add(entry.weight, p, entry.norm());
+				}
+			}
+			if (at += greater(count, 0); at < end) {
+				return;
+			}
+			double *partial = a.b.partials + (run - a.b.matrix.firstRun) * Adder::TERMS * a.b.frames.n + frame;
+			UNROLL
+			for (int term = 0; term < Adder::TERMS; term++) {
+				partial[term * a.b.frames.n] = adder.terms[term];
+			}
+		}
+	}
+};
+
+template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, u32 *words, float *norms, Entry *entries) {
 	const Frames &f = a.b.frames;
 	const Matrix &m = a.b.matrix;
 	i64 index = f.y0 / PATCH_HEIGHT * ((f.width + PATCH_WIDTH - 1) / PATCH_WIDTH) + blockX();
@@ -127,38 +206,32 @@ template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, Patch 
 	if (firstRun == endRun) {
 		return;
 	}
-	i64 first = i64(blockY()) * Patch::FRAMES, pixel = pixelOfThread(f);
-	norms[threadIndex()] = m.norm[index * PATCH + threadIndex()];
+	i64 first = i64(blockY()) * Patch::FRAMES, pixel = pixelOfThread(f), frame = first + threadIndex() % Patch::FRAMES;
+	float norm = m.norm[index * PATCH + threadIndex()];
+	Stage stage = {entries, m.runEntries[firstRun], m.runEntries[endRun], {}};
+	Walk<Patch, Adder> walk = {a, frame, firstRun + threadIndex() / Patch::FRAMES, frame < f.n ? endRun : 0, 0, 0, {}};
+	stage.fetch(m);
 	if (pixel >= 0) {
-		patch.load(a, pixel, first);
+		Patch::load(a, words, pixel, first);
 	}
-	syncBlock();
-
-	int lane = threadIndex() % Patch::FRAMES;
-	for (u32 run = firstRun + threadIndex() / Patch::FRAMES; run < endRun && first + lane < f.n; run += THREADS / Patch::FRAMES) {
-		Adder adder = {};
-		adder.aim(a.b.windows, {m.runBin[run], first + lane, f.n});
-		const u32 *entry = m.entries + m.runEntries[run];
-		for (int left = m.runEntries[run + 1] - m.runEntries[run]; left > 0; left--, entry++) {
-			// Likewise, the weight becomes the low bits of 2^29, each of which is worth 2^-23.
-			double w = doubleOf(0x41c0000000000000 | *entry >> 8) - 0x1p29, norm = norms[*entry & 255];
-			Pixel p;
-			if (patch.get(a, *entry & 255, lane, p)) {
-				adder.add(w, p, norm);
-			}
-		}
-		UNROLL
-		for (int term = 0; term < Adder::TERMS; term++) {
-			a.b.partials[((run - m.firstRun) * Adder::TERMS + term) * f.n + first + lane] = adder.terms[term];
+	norms[threadIndex()] = norm;
+	walk.begin();
+	Patch patch(a, words);
+	for (;; stage.fetch(m)) {
+		stage.show(norms, Patch::WORDS / PATCH * 4);
+		walk.through(stage, patch);
+		if (stage.first += STAGED; stage.first >= stage.end) {
+			return;
 		}
 	}
 }
 
-#define BIN_KERNEL(name, Patch, Adder)             \
-	KERNEL(name, BinArgs, THREADS) {               \
-		SHARED(u32, words, Patch::WORDS);          \
-		SHARED(double, norms, PATCH);              \
-		sumRuns<Patch, Adder>(a, {words}, norms);  \
+#define BIN_KERNEL(name, Patch, Adder)                   \
+	KERNEL(name, BinArgs, THREADS) {                     \
+		SHARED(u32, words, Patch::WORDS);                \
+		SHARED(float, norms, PATCH);                     \
+		SHARED(Entry, entries, STAGED);                  \
+		sumRuns<Patch, Adder>(a, words, norms, entries); \
 	}
 
 BIN_KERNEL(bin_sums_words, WordPatch, Sums)
@@ -185,7 +258,7 @@ DEVICE u32 findRun(const u32 *runs, u32 lo, u32 hi, i64 run) {
 
 // Adds each bin's runs in patch order. Several loads are in flight at once, since the additions must wait for each other.
 KERNEL(bin_gather, BinArgs, THREADS) {
-	constexpr int AHEAD = 8;
+	constexpr int AHEAD = 12;
 	const Matrix &m = a.b.matrix;
 	i64 perBin = a.terms * a.b.frames.n, i = item(), bin = i / perBin;
 	if (bin >= m.bins) {
@@ -194,12 +267,21 @@ KERNEL(bin_gather, BinArgs, THREADS) {
 	u32 end = findRun(m.runsByBin, m.binRuns[bin], m.binRuns[bin + 1], m.endRun);
 	const double *partials = a.b.partials + (i - bin * perBin);
 	double total = a.b.frames.y0 == 0 ? 0 : a.b.totals[i];
-	for (u32 at = findRun(m.runsByBin, m.binRuns[bin], end, m.firstRun); at < end; at += AHEAD) {
+	u32 at = findRun(m.runsByBin, m.binRuns[bin], end, m.firstRun), runs[AHEAD];
+	auto lookAhead = [&] {
+		UNROLL
+		for (int k = 0; k < AHEAD; k++) {
+			runs[k] = at + k < end ? m.runsByBin[at + k] : 0;
+		}
+	};
+	for (lookAhead(); at < end;) {
 		double next[AHEAD];
 		UNROLL
 		for (int k = 0; k < AHEAD; k++) {
-			next[k] = at + k < end ? partials[(m.runsByBin[at + k] - m.firstRun) * perBin] : 0;
+			next[k] = at + k < end ? partials[u64(runs[k] - u32(m.firstRun)) * u32(perBin)] : 0;
 		}
+		at += AHEAD;
+		lookAhead();
 		UNROLL
 		for (int k = 0; k < AHEAD; k++) {
 			total += next[k];

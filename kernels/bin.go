@@ -60,10 +60,11 @@ func bin(q device.Queue, name string, b *operand.Binning, terms int64) {
 	}
 	rule, asWords := wordRuleOf(f)
 	args := struct {
-		b     operand.Binning
-		rule  wordRule
-		terms int64
-	}{*b, rule, terms}
+		b          operand.Binning
+		rule       operand.WordRule
+		wordOffset float64
+		terms      int64
+	}{*b, rule, float64(1<<52 - rule.Lo), terms}
 	patches := patchesAcross(f) * ceilDiv(f.Y1-f.Y0, binning.PatchHeight)
 	if asWords {
 		launch(q, name+"_words", blockPer(patches, ceilDiv(f.N, 32)), args)
@@ -71,6 +72,16 @@ func bin(q device.Queue, name string, b *operand.Binning, terms int64) {
 		launch(q, name+"_pixels", blockPer(patches, ceilDiv(f.N, 8)), args)
 	}
 	launch(q, "bin_gather", threadPer(b.Matrix.Bins*terms*f.N, 1), args)
+}
+
+// wordRuleOf reports whether the frames are plain counts of up to 32 bits, for which kernels have a faster way.
+// That way turns a blank into the largest rank, which must then lie beyond the span.
+func wordRuleOf(f *operand.Frames) (rule operand.WordRule, ok bool) {
+	if !isNarrow(f) || f.Mask.Size > 0 {
+		return rule, false
+	}
+	rule = f.Valid.Words(f.Element())
+	return rule, rule.Blank == operand.NoBlank || rule.Span < math.MaxUint32
 }
 
 func patchesAcross(f *operand.Frames) int64 { return ceilDiv(f.Width, binning.PatchWidth) }

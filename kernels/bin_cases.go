@@ -28,7 +28,7 @@ func (s scene) randomBinning(t *trial) (b operand.Binning, topRuns int64) {
 			}
 			for pixel := range int64(patchPixels) {
 				inside := p%across*binning.PatchWidth+pixel%binning.PatchWidth < s.width && p/across*binning.PatchHeight+pixel/binning.PatchWidth < s.height
-				if inside && t.Uint32N(2+bin) == 0 {
+				if inside && t.Uint32N(1+bin) == 0 {
 					entries = append(entries, min(1+t.Uint32N(2*binning.WeightOne), binning.WeightOne)<<8|uint32(pixel))
 				}
 			}
@@ -43,9 +43,12 @@ func (s scene) randomBinning(t *trial) (b operand.Binning, topRuns int64) {
 	for bin, runs := range byBin {
 		binRuns = append(binRuns, binRuns[bin]+uint32(len(runs)))
 	}
+	m := binning.Matrix{PatchRuns: patchRuns, RunEntries: runEntries, Entries: entries}
+	m.Norm = randomValues(patches*patchPixels, func() float32 { return 0.2 + t.Float32() })
+	m.TotalRuns(1)
 	b.Matrix = operand.Matrix{
 		PatchRuns: input(t, patchRuns), RunBin: input(t, runBin), RunEntries: input(t, runEntries), Entries: input(t, entries),
-		Norm:    input(t, randomValues(patches*patchPixels, func() float32 { return 0.2 + t.Float32() })),
+		Norm: input(t, m.Norm), RunTotals: input(t, m.RunTotals),
 		BinRuns: input(t, binRuns), RunsByBin: input(t, slices.Concat(byBin...)), Bins: trialBins, EndRun: int64(len(runBin)),
 	}
 	b.Floor, b.Totals = float64(s.n%2), t.cells(s, operand.SumTerms)
@@ -74,21 +77,27 @@ func (t *trial) finish(s scene, from operand.Finishing) {
 	expect[float64](t, c.Signal, c.Variance, c.Norm, c.Count)
 }
 
-func init() {
-	eachScene("bin", func(t *trial, s scene) {
-		whole, topRuns := s.randomBinning(t)
-		inBands(whole.Frames, func(f operand.Frames) {
-			band := whole
-			if band.Frames = f; f.Y0 == 0 {
-				band.Matrix.EndRun = topRuns
-			} else {
-				band.Matrix.FirstRun = topRuns
-			}
-			BinSums(t.q, band)
-		})
-		expect[float64](t, whole.Totals)
-		t.finish(s, operand.Finishing{Sums: whole.Totals, Floor: 1e4, Factor: 1, Quanta: input(t, randomValues(s.n, t.Float64))})
+func binCase(t *trial, s scene) {
+	whole, topRuns := s.randomBinning(t)
+	inBands(whole.Frames, func(f operand.Frames) {
+		band := whole
+		if band.Frames = f; f.Y0 == 0 {
+			band.Matrix.EndRun = topRuns
+		} else {
+			band.Matrix.FirstRun = topRuns
+		}
+		BinSums(t.q, band)
 	})
+	expect[float64](t, whole.Totals)
+	t.finish(s, operand.Finishing{Sums: whole.Totals, Floor: 1e4, Factor: 1, Quanta: input(t, randomValues(s.n, t.Float64))})
+}
+
+func init() {
+	eachScene("bin", binCase)
+	for element, n := range map[dtype.Type]int64{dtype.Uint8: 7, dtype.Int16: 9, dtype.Uint16: 6, dtype.Uint32: 16, dtype.Float32: 11} {
+		s := scene{element: element, n: n, valid: operand.Range{Hi: math.MaxUint32 - 1, Blank: math.NaN()}, tame: true, height: 19, width: 71}
+		cases["bin/tame "+element.String()] = func(t *trial) { binCase(t, s) }
+	}
 	eachScene("clip", func(t *trial, s scene) {
 		b, _ := s.randomBinning(t)
 		BinSums(t.q, b)

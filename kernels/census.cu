@@ -1,14 +1,12 @@
-#include "pixels.h"
+#include "census.h"
 
 constexpr int CENSUS_PIXELS = 32 * THREADS;
 
 struct CensusArgs {
 	Frames frames;
-	Range saturated;
-	u64 *counts;
+	Tally tally;
 };
 
-// Invalid pixels are counted in the low half of the result, and saturated ones in the high half.
 template <class T> DEVICE u32 countUnusable(const CensusArgs &a) {
 	const T *pixels = a.frames.of<T>(blockY()) + i64(blockX()) * CENSUS_PIXELS;
 	int count = int(lesser<i64>(CENSUS_PIXELS, a.frames.pixels() - i64(blockX()) * CENSUS_PIXELS));
@@ -17,7 +15,7 @@ template <class T> DEVICE u32 countUnusable(const CensusArgs &a) {
 	for (int k = 0; k < CENSUS_PIXELS / THREADS; k++) {
 		int i = k * THREADS + threadIndex();
 		double v = double(pixels[lesser(i, count - 1)]);
-		found += i >= count || a.frames.valid.holds(v) ? 0 : a.saturated.holds(v) ? 1 << 16 : 1;
+		found += i < count ? a.tally.of(v) : 0;
 	}
 	return found;
 }
@@ -26,9 +24,7 @@ KERNEL(census, CensusArgs, THREADS) {
 	SHARED(u32, byWave, THREADS / WAVE);
 	u32 found = 0;
 	switch (a.frames.type) { AS_ANY(found = countUnusable<T>(a)) }
-	for (int distance = WAVE / 2; distance > 0; distance /= 2) {
-		found += shuffleXor(found, distance);
-	}
+	found = sumOverWave(found);
 	if (threadIndex() % WAVE == 0) {
 		byWave[threadIndex() / WAVE] = found;
 	}
@@ -39,7 +35,7 @@ KERNEL(census, CensusArgs, THREADS) {
 			count += byWave[wave] >> 16 * threadIndex() & 0xffff;
 		}
 		if (count > 0) {
-			atomicAdd64(a.counts + threadIndex(), count);
+			atomicAdd64(a.tally.counts + threadIndex(), count);
 		}
 	}
 }

@@ -9,15 +9,14 @@ import (
 const censusPixels = 32 * blockThreads
 
 type censusArgs struct {
-	frames    operand.Frames
-	saturated operand.Range
-	counts    device.Buffer
+	frames operand.Frames
+	tally  operand.Tally
 }
 
 // Census counts the stored values that are not valid, masked or not. Those in the saturated range are added to
 // the second int64 of counts, and the others to the first.
 func Census(q device.Queue, frames operand.Frames, saturated operand.Range, counts device.Buffer) {
-	a := censusArgs{frames, saturated, counts}
+	a := censusArgs{frames, operand.Tally{Type: frames.Type, Valid: frames.Valid, Saturated: saturated, Counts: counts}}
 	if q.Host() {
 		if mayVectorize(q) {
 			a.skip(vector.Census(&a.frames, saturated, int64s(counts)))
@@ -36,19 +35,23 @@ func (a *censusArgs) skip(pixels int64) {
 }
 
 func (a *censusArgs) twin() {
-	counts, values := int64s(a.counts), make([]float64, a.frames.Width)
+	counts, values := int64s(a.tally.Counts), make([]float64, a.frames.Width)
 	for frame := range a.frames.N {
 		for first := int64(0); first < a.frames.Pixels(); first += a.frames.Width {
 			storedPixels(&a.frames, frame, first, values)
 			for _, v := range values {
-				switch {
-				case a.frames.Valid.Holds(v):
-				case a.saturated.Holds(v):
-					counts[1]++
-				default:
-					counts[0]++
-				}
+				tallyValue(counts, a.frames.Valid, a.tally.Saturated, v, 1)
 			}
 		}
+	}
+}
+
+func tallyValue(counts []int64, valid, saturated operand.Range, v float64, pixels int64) {
+	switch {
+	case valid.Holds(v):
+	case saturated.Holds(v):
+		counts[1] += pixels
+	default:
+		counts[0] += pixels
 	}
 }

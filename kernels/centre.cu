@@ -1,7 +1,7 @@
 #include "pixels.h"
 
 constexpr int RINGS = 64, SECTORS = 36, NO_CELL = RINGS * SECTORS;
-constexpr int LANES = 64, CLIPPED_TERMS = 3, TERMS = 5;
+constexpr int LANES = 64, MOMENTS = 3, TERMS = 5;
 
 struct Vector {
 	double x, y, z;
@@ -27,6 +27,10 @@ struct Box {
 	u32 fromRight, right, fromBottom, bottom;
 };
 
+struct Level {
+	double mean, margin;
+};
+
 struct CellArgs {
 	Frames sum;
 	const double *count;
@@ -39,6 +43,7 @@ struct CellArgs {
 	double *values;
 	u16 *numbers;
 	Box *boxes;
+	Level *levels;
 	double *cells;
 };
 
@@ -100,43 +105,83 @@ DEVICE void addSlope(const Layout &layout, Vector p, double *slope) {
 	slope[1] += (rr * layout.down.z - p.z * (p.x * layout.down.x + p.y * layout.down.y)) * scale;
 }
 
-// A block takes a cell through every round. A thread takes every 64th row of the frame, within the cell's box.
+// A block takes a cell. A thread visits the cell's pixels in every 64th row of the frame.
+template <class Visit> DEVICE void eachOfCell(const CellArgs &a, Visit visit) {
+	int cell = blockX();
+	Box box = a.boxes[cell];
+	i64 top = a.sum.y1 - box.fromBottom;
+	for (i64 y = top + (threadIndex() + LANES - top % LANES) % LANES; y < box.bottom; y += LANES) {
+		for (i64 x = a.sum.width - box.fromRight, i = y * a.sum.width + x; x < box.right; x++, i++) {
+			if (a.numbers[i] == cell) {
+				visit(x, y, i);
+			}
+		}
+	}
+}
+
+DEVICE void addValue(double value, double *sums) { sums[0] += 1, sums[1] += value, sums[2] += value * value; }
+
+template <int N> DEVICE void addLanes(const double (&sums)[N], double *parts, double *totals) {
+	int lane = threadIndex();
+	UNROLL for (int term = 0; term < N; term++) { parts[term * LANES + lane] = sums[term]; }
+	syncBlock();
+	if (lane < N) {
+		double total = 0;
+		for (int k = 0; k < LANES; k++) {
+			total += parts[lane * LANES + k];
+		}
+		totals[lane] = total;
+	}
+	syncBlock();
+}
+
+KERNEL(centre_level, CellArgs, LANES) {
+	SHARED(double, parts, MOMENTS * LANES);
+	SHARED(double, totals, MOMENTS);
+	Level level = {0, infinity()};
+	for (i64 round = 0; round < a.rounds; round++) {
+		double sums[MOMENTS] = {};
+		eachOfCell(a, [&](i64, i64, i64 i) {
+			if (a.values[i] - level.mean <= level.margin) {
+				addValue(a.values[i], sums);
+			}
+		});
+		addLanes(sums, parts, totals);
+		double count = greater(totals[0], 1.0), mean = totals[1] / count;
+		level = {mean, 3 * squareRoot(greater(0.0, totals[2] / count - mean * mean)) + a.photon};
+	}
+	if (threadIndex() == 0) {
+		a.levels[blockX()] = level;
+	}
+}
+
+DEVICE bool inSpot(const CellArgs &a, i64 column, i64 row, double margin) {
+	bool bright = false;
+	double total = 0;
+	for (i64 y = row - (row > 0); y <= row + 1 && y < a.sum.y1; y++) {
+		for (i64 x = column - (column > 0), i = y * a.sum.width + x; x <= column + 1 && x < a.sum.width; x++, i++) {
+			if (a.numbers[i] != NO_CELL) {
+				Level level = a.levels[a.numbers[i]];
+				double excess = a.values[i] - level.mean;
+				bright |= excess > level.margin, total += excess;
+			}
+		}
+	}
+	return bright && total > 3 * margin;
+}
+
 KERNEL(centre_sum, CellArgs, LANES) {
 	SHARED(double, parts, TERMS * LANES);
 	SHARED(double, totals, TERMS);
-	int cell = blockX(), lane = threadIndex();
-	Box box = a.boxes[cell];
-	i64 top = a.sum.y1 - box.fromBottom;
-	double limit = infinity();
-	for (i64 round = 0; round <= a.rounds; round++) {
-		double sums[TERMS] = {};
-		for (i64 y = top + (lane + LANES - top % LANES) % LANES; y < box.bottom; y += LANES) {
-			for (i64 x = a.sum.width - box.fromRight, i = y * a.sum.width + x; x < box.right; x++, i++) {
-				if (a.numbers[i] != cell || !(a.values[i] <= limit)) {
-					continue;
-				}
-				sums[0] += 1, sums[1] += a.values[i], sums[2] += a.values[i] * a.values[i];
-				if (round == 0) {
-					addSlope(a.layout, a.layout.at(x, y, i), sums + CLIPPED_TERMS);
-				}
-			}
+	double sums[TERMS] = {}, margin = a.levels[blockX()].margin;
+	eachOfCell(a, [&](i64 x, i64 y, i64 i) {
+		if (!inSpot(a, x, y, margin)) {
+			addValue(a.values[i], sums);
+			addSlope(a.layout, a.layout.at(x, y, i), sums + MOMENTS);
 		}
-		UNROLL for (int term = 0; term < TERMS; term++) { parts[term * LANES + lane] = sums[term]; }
-		syncBlock();
-		if (lane < (round == 0 ? TERMS : CLIPPED_TERMS)) {
-			double total = 0;
-			for (int k = 0; k < LANES; k++) {
-				total += parts[lane * LANES + k];
-			}
-			totals[lane] = total;
-		}
-		syncBlock();
-		double count = greater(totals[0], 1.0), mean = totals[1] / count;
-		if (lane < CLIPPED_TERMS) {
-			a.cells[cell * TERMS + lane] = totals[lane];
-		} else if (lane < TERMS && round == 0) {
-			a.cells[cell * TERMS + lane] = totals[lane] / count;
-		}
-		limit = mean + 3 * squareRoot(greater(0.0, totals[2] / count - mean * mean)) + a.photon;
+	});
+	addLanes(sums, parts, totals);
+	if (int term = threadIndex(); term < TERMS) {
+		a.cells[blockX() * TERMS + term] = term < MOMENTS ? totals[term] : totals[term] / greater(totals[0], 1.0);
 	}
 }

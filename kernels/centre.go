@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math"
-	"slices"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/operand"
@@ -18,6 +17,9 @@ type cellArgs struct {
 	cells device.Buffer
 }
 
+// level is a cell's background. A pixel that exceeds the mean by more than the margin is bright.
+type level struct{ mean, margin float64 }
+
 // SumCells fills an operand.Cell for each ring and sector, leaving out bright spots.
 //
 // A pixel is divided by that part of its polarisation factor and solid angle which varies around its ring. What depends
@@ -26,12 +28,15 @@ type cellArgs struct {
 func SumCells(q device.Queue, polar operand.Polar, cells device.Buffer) {
 	a := cellArgs{polar, cells}
 	if perItem(q, "centre_place", a.Sum.Pixels(), a, a.place); q.Host() {
+		a.level()
 		a.sum()
 		return
 	}
 	q.Zero(a.Boxes)
 	launch(q, "centre_bound", threadPer(a.Sum.Pixels(), 1), a)
-	launch(q, "centre_sum", device.Grid{X: operand.Cells, Y: 1, Threads: cellLanes}, a)
+	blockPerCell := device.Grid{X: operand.Cells, Y: 1, Threads: cellLanes}
+	launch(q, "centre_level", blockPerCell, a)
+	launch(q, "centre_sum", blockPerCell, a)
 }
 
 func placeOf(l *operand.Layout, places []float32, column, row, pixel int64) (x, y, z float64) {
@@ -86,61 +91,106 @@ func (a *cellArgs) place() {
 	}
 }
 
-func (a *cellArgs) sum() {
-	cells, parts := device.Elements[operand.Cell](a.cells), make([]operand.Cell, operand.Cells)
-	limits := slices.Repeat([]float64{math.Inf(1)}, operand.Cells)
+// addRows fills the cells with what add makes of each row, in the order of a device's lanes.
+func (a *cellArgs) addRows(add func(parts []operand.Cell, row int64)) []operand.Cell {
+	cells, parts := device.Elements[operand.Cell](a.cells)[:operand.Cells], make([]operand.Cell, operand.Cells)
 	clear(cells)
-	for round := range a.Rounds + 1 {
-		for i := range cells {
-			cells[i] = operand.Cell{Slope: cells[i].Slope}
+	for lane := range int64(cellLanes) {
+		clear(parts)
+		for row := lane; row < a.Sum.Y1; row += cellLanes {
+			add(parts, row)
 		}
-		for lane := range int64(cellLanes) {
-			clear(parts)
-			for row := lane; row < a.Sum.Y1; row += cellLanes {
-				if a.addValues(parts, row, limits); round == 0 {
-					a.addSlopes(parts, row)
-				}
-			}
-			for i, part := range parts {
-				c := &cells[i]
-				c.Count, c.Sum, c.Squares = c.Count+part.Count, c.Sum+part.Sum, c.Squares+part.Squares
-				c.Slope[0], c.Slope[1] = c.Slope[0]+part.Slope[0], c.Slope[1]+part.Slope[1]
+		for i := range parts {
+			c, part := &cells[i], &parts[i]
+			c.Count, c.Sum, c.Squares = c.Count+part.Count, c.Sum+part.Sum, c.Squares+part.Squares
+			c.Slope[0], c.Slope[1] = c.Slope[0]+part.Slope[0], c.Slope[1]+part.Slope[1]
+		}
+	}
+	return cells
+}
+
+func (a *cellArgs) rowOf(row int64) (numbers []uint16, values []float64) {
+	first, width := row*a.Sum.Width, a.Sum.Width
+	return device.Elements[uint16](a.Numbers)[first:][:width], float64s(a.Values)[first:][:width]
+}
+
+func addValue(c *operand.Cell, value float64) {
+	c.Count, c.Sum, c.Squares = c.Count+1, c.Sum+value, c.Squares+square(value)
+}
+
+func (a *cellArgs) level() {
+	levels := device.Elements[level](a.Levels)
+	for i := range levels {
+		levels[i] = level{0, math.Inf(1)}
+	}
+	addDim := func(parts []operand.Cell, row int64) {
+		numbers, values := a.rowOf(row)
+		for column, number := range numbers {
+			if number != noCell && values[column]-levels[number].mean <= levels[number].margin {
+				addValue(&parts[number], values[column])
 			}
 		}
-		for i, c := range cells {
+	}
+	for range a.Rounds {
+		for i, c := range a.addRows(addDim) {
 			count := max(c.Count, 1)
-			limits[i] = c.Sum/count + float64(3*math.Sqrt(greater(0, c.Squares/count-square(c.Sum/count)))) + a.Photon
-			if round == 0 {
-				cells[i].Slope = [2]float64{c.Slope[0] / count, c.Slope[1] / count}
+			mean := c.Sum / count
+			levels[i] = level{mean, float64(3*math.Sqrt(greater(0, c.Squares/count-square(mean)))) + a.Photon}
+		}
+	}
+}
+
+func (a *cellArgs) sum() {
+	levels, places, near := device.Elements[level](a.Levels), float32s(a.Layout.Places), make([]bool, a.Sum.Width+2)
+	cells := a.addRows(func(parts []operand.Cell, row int64) {
+		a.markNearBright(near, row)
+		numbers, values := a.rowOf(row)
+		for column := range a.Sum.Width {
+			number := numbers[column]
+			if number == noCell || near[column+1] && a.excessAround(column, row) > 3*levels[number].margin {
+				continue
+			}
+			addValue(&parts[number], values[column])
+			x, y, z := placeOf(&a.Layout, places, column, row, row*a.Sum.Width+column)
+			addSlope(&parts[number].Slope, &a.Layout, x, y, z)
+		}
+	})
+	for i, c := range cells {
+		cells[i].Slope = [2]float64{c.Slope[0] / max(c.Count, 1), c.Slope[1] / max(c.Count, 1)}
+	}
+}
+
+// markNearBright marks the pixels of a row that are bright or touch a bright one. near starts at column -1.
+func (a *cellArgs) markNearBright(near []bool, row int64) {
+	levels := device.Elements[level](a.Levels)
+	clear(near)
+	for y := max(row-1, 0); y < min(row+2, a.Sum.Y1); y++ {
+		numbers, values := a.rowOf(y)
+		for x, number := range numbers {
+			if number != noCell && values[x]-levels[number].mean > levels[number].margin {
+				near[x], near[x+1], near[x+2] = true, true, true
 			}
 		}
 	}
 }
 
-func (a *cellArgs) numbersOf(row int64) []uint16 {
-	return device.Elements[uint16](a.Numbers)[row*a.Sum.Width:][:a.Sum.Width]
-}
-
-func (a *cellArgs) addValues(cells []operand.Cell, row int64, limits []float64) {
-	values := float64s(a.Values)[row*a.Sum.Width:]
-	for column, number := range a.numbersOf(row) {
-		if value := values[column]; number != noCell && value <= limits[number] {
-			c := &cells[number]
-			c.Count, c.Sum, c.Squares = c.Count+1, c.Sum+value, c.Squares+square(value)
+// excessAround is by how much 3 × 3 pixels exceed their cells' means.
+func (a *cellArgs) excessAround(column, row int64) (total float64) {
+	levels := device.Elements[level](a.Levels)
+	for y := max(row-1, 0); y < min(row+2, a.Sum.Y1); y++ {
+		numbers, values := a.rowOf(y)
+		for x := max(column-1, 0); x < min(column+2, a.Sum.Width); x++ {
+			if numbers[x] != noCell {
+				total += values[x] - levels[numbers[x]].mean
+			}
 		}
 	}
+	return total
 }
 
-func (a *cellArgs) addSlopes(cells []operand.Cell, row int64) {
-	l, places := &a.Layout, float32s(a.Layout.Places)
-	for column, number := range a.numbersOf(row) {
-		if number == noCell {
-			continue
-		}
-		x, y, z := placeOf(l, places, int64(column), row, row*a.Sum.Width+int64(column))
-		rr := square(x) + square(y)
-		scale, slope := 1/(math.Sqrt(rr)*(rr+square(z))), &cells[number].Slope
-		slope[0] += float64((float64(rr*l.Across[2]) - float64(z*(float64(x*l.Across[0])+float64(y*l.Across[1])))) * scale)
-		slope[1] += float64((float64(rr*l.Down[2]) - float64(z*(float64(x*l.Down[0])+float64(y*l.Down[1])))) * scale)
-	}
+func addSlope(slope *[2]float64, l *operand.Layout, x, y, z float64) {
+	rr := square(x) + square(y)
+	scale := 1 / (math.Sqrt(rr) * (rr + square(z)))
+	slope[0] += float64((float64(rr*l.Across[2]) - float64(z*(float64(x*l.Across[0])+float64(y*l.Across[1])))) * scale)
+	slope[1] += float64((float64(rr*l.Down[2]) - float64(z*(float64(x*l.Down[0])+float64(y*l.Down[1])))) * scale)
 }

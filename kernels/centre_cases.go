@@ -37,6 +37,7 @@ func tryCells(t *trial, placed bool) {
 		},
 		Edges: input(t, edges), Polarization: 0.9, Rounds: 3, Photon: 1,
 		Values: t.alloc(8 * pixels), Numbers: t.alloc(2 * pixels), Boxes: t.alloc(operand.BoxBytes * operand.Cells),
+		Levels: t.alloc(operand.LevelBytes * operand.Cells),
 	}
 	if placed {
 		p.Layout.Places, p.Rounds = input(t, randomValues(3*pixels, func() float32 { return t.unruly(30) })), 1

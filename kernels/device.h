@@ -2,6 +2,7 @@
 // Everywhere, contraction is off, division and square root round as IEEE 754 says, and denormals are kept.
 //
 //   KERNEL(name, Args, maxThreads) { ... }  a kernel whose one parameter, a, is a struct of 8-byte fields
+//   CROWDED_KERNEL(name, Args, maxThreads, blocks)  the same, kept to the registers that let so many blocks run side by side
 //   DEVICE                                  an inline function, template or method
 //   SHARED(type, name, count);              an array shared by the block, 16-byte aligned and not cleared
 //   UNROLL NO_UNROLL                        unroll the loop that follows, or keep it as it is
@@ -19,6 +20,7 @@
 //   countBits(v) lowestBit(v)               lowestBit counts from 0, and is -1 for 0
 //   permuteBytes(a, b, selector)            byte i is the byte of b:a that nibble i (0 to 7) names
 //   funnelRight(lo, hi, shift)              the low word of hi:lo >> shift % 32
+//   prefetch(pointer)                       a hint that global memory will soon be read
 #pragma once
 
 typedef unsigned char u8;
@@ -105,6 +107,7 @@ DEVICE u32 permuteBytes(u32 a, u32 b, u32 selector) {
 #define WAVE 32
 
 #define KERNEL(name, Args, maxThreads) extern "C" __global__ void __launch_bounds__(maxThreads) name(Args a)
+#define CROWDED_KERNEL(name, Args, maxThreads, blocks) extern "C" __global__ void __launch_bounds__(maxThreads, blocks) name(Args a)
 #define DEVICE __device__ __forceinline__
 #define SHARED(type, name, count) __shared__ __align__(16) type name[count]
 #define UNROLL _Pragma("unroll")
@@ -142,9 +145,15 @@ DEVICE int countBits(u64 v) { return __popcll(v); }
 DEVICE int lowestBit(u64 v) { return __ffsll(v) - 1; }
 DEVICE u32 funnelRight(u32 lo, u32 hi, u32 shift) { return __funnelshift_r(lo, hi, shift); }
 DEVICE u32 permuteBytes(u32 a, u32 b, u32 selector) { return __byte_perm(a, b, selector); }
+DEVICE void prefetch(const void *p) { asm volatile("prefetch.global.L1 [%0];" ::"l"(p)); }
 
 #else
 
 #include <emulator.h>
 
+#endif
+
+#ifndef CROWDED_KERNEL // Only NVIDIA's compiler is given hints.
+#define CROWDED_KERNEL(name, Args, maxThreads, blocks) KERNEL(name, Args, maxThreads)
+DEVICE void prefetch(const void *) {}
 #endif

@@ -19,16 +19,36 @@ const (
 type machine struct {
 	stack [expr.StackDepth][vector.Events]float64
 	place [vector.Events]int32 // the bin so far, or the negative of a reason
+	room  [vector.Events]int32
 }
+
+// unplaced is the places of events before the first instruction.
+var unplaced [vector.Events]int32
 
 // sweep runs the code for one vector of events after another, and calls take with the results in m.
 func (m *machine) sweep(q device.Queue, e *operand.Events, take func(first int64, place []int32)) {
 	code, tables, fast := device.Elements[expr.Instruction](e.Code), float64s(e.Tables), mayVectorize(q)
+	axes := make([]*vector.StoredAxis, len(code))
+	for i := 0; i < len(code) && fast; i++ {
+		axes[i] = vector.FindStoredAxis(code[i:], tables)
+	}
 	for first := int64(0); first < e.N; first += vector.Events {
 		n, height := min(vector.Events, e.N-first), 0
 		place := m.place[:n]
-		clear(place)
-		for i := range code {
+		locate := func(i int, before *[vector.Events]int32) bool {
+			return i < len(code) && axes[i] != nil && axes[i].Locate(place, before, e.Columns[code[i].At].Bytes()[4*first:], &m.room)
+		}
+		i := 0
+		if locate(0, &unplaced) {
+			i = axes[0].Length
+		} else {
+			clear(place)
+		}
+		for ; i < len(code); i++ {
+			if locate(i, &m.place) {
+				i += axes[i].Length - 1
+				continue
+			}
 			v := vectorStep{vector.Step{Instruction: &code[i], Place: place}, e.First + first}
 			height = v.bind(m, height)
 			if v.Op == expr.Load {

@@ -68,20 +68,23 @@ func (t *trial) axis(axis *expr.Axis, err error) *expr.Axis {
 	return axis
 }
 
-// histogram counts the events twice, the second time with the stripes.
+// histogram counts the events with and without the stripes, and both with verdicts and with tallies in their place.
 func (t *trial) histogram(events operand.Events, bins int64, weighted bool) {
 	h := operand.Histogram{Bins: bins, Counts: input(t, make([]int64, bins))}
 	var weights, variances device.Buffer
 	if weighted {
 		h.Sums, weights, variances = input(t, make([]uint64, bins*operand.SumLimbs)), t.alloc(8*bins), t.alloc(8*bins)
 	}
-	CountEvents(t.q, events, h)
+	tallies, unread := input(t, make([]int64, expr.MaxReasons+1)), events
+	unread.Verdicts = t.alloc(events.N)
+	CountAndTally(t.q, unread, h, tallies)
 	if t.q.Host() && mayVectorize(t.q) {
 		h.Stripes = input(t, make([]byte, 2*h.StripeBytes()))
 	}
 	CountEvents(t.q, events, h)
+	CountAndTally(t.q, unread, h, tallies)
 	FinishHistogram(t.q, h, weights, variances)
-	expect[int64](t, h.Counts)
+	expect[int64](t, h.Counts, tallies)
 	expect[uint8](t, events.Verdicts)
 	expect[float64](t, weights, variances)
 }

@@ -126,3 +126,35 @@ KERNEL(quantile, QuantileArgs, THREADS) {
 	}
 	a.values[row] = bin < a.bins ? a.edges[bin] : notANumber();
 }
+
+struct RebinArgs {
+	const u64 *levels;
+	i64 n;
+	double least;
+	i64 pixels;
+	const double *edges;
+	i64 bins;
+	u64 *counts, *outside;
+};
+
+// From the count of each value that a pixel can have to the bins.
+KERNEL(rebin_levels, RebinArgs, THREADS) {
+	SHARED(u64, outside, ABOVE + 1);
+	if (threadIndex() <= ABOVE) {
+		outside[threadIndex()] = item() == MISSING ? a.pixels : 0;
+	}
+	syncBlock();
+	if (u64 count = item() < a.n ? a.levels[item()] : 0) {
+		int rank = rankOf(a.edges, int(a.bins) + 1, a.least + double(item()));
+		atomicAdd64(outside + MISSING, -count);
+		if (rank == 0 || rank > a.bins) {
+			atomicAdd64(outside + (rank == 0 ? BELOW : ABOVE), count);
+		} else {
+			atomicAdd64(a.counts + rank - 1, count);
+		}
+	}
+	syncBlock();
+	if (threadIndex() <= ABOVE && outside[threadIndex()] != 0) {
+		atomicAdd64(a.outside + threadIndex(), outside[threadIndex()]);
+	}
+}

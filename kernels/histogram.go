@@ -7,7 +7,6 @@ import (
 	"jobrunner/internal/device"
 	"jobrunner/internal/expr"
 	"jobrunner/internal/operand"
-	"jobrunner/internal/vector"
 )
 
 const (
@@ -21,28 +20,21 @@ const (
 // CountEvents adds the events that their code does not reject to the bins that it finds. If there are sums, the code
 // leaves a weight and its variance, each 0 or within the limits of a sum. Calls on other queues may run at once.
 func CountEvents(q device.Queue, events operand.Events, to operand.Histogram) {
+	CountAndTally(q, events, to, device.Buffer{})
+}
+
+// CountAndTally is CountEvents and, unless tallies is empty, TallyVerdicts in one sweep. The verdicts are then only room
+// to work in, which saves writing them where nothing else needs them.
+func CountAndTally(q device.Queue, events operand.Events, to operand.Histogram, tallies device.Buffer) {
 	if !q.Host() {
-		name, blocks := "count_events", ceilDiv(events.N, blockEvents)
-		if to.Bins <= sharedBins {
-			name, blocks = "count_events_shared", max(min(blocks, countBlocks), events.N>>30)
-		}
-		if events.Length == 2 && to.Sums.Size == 0 && to.Bins <= columnBins {
-			// With few bins a block's copy is cheap to add, so there can be enough blocks to even out the card's load.
-			blocks = max(blocks, min(ceilDiv(events.N, 16*blockEvents), columnCopies/to.Bins, 16*countBlocks))
-			launch(q, "count_column", blockPer(blocks, 1), struct {
-				events operand.Events
-				bins   int64
-				counts device.Buffer
-			}{events, to.Bins, to.Counts})
-			return
-		}
-		launch(q, name, blockPer(blocks, 1), struct {
-			events operand.Events
-			to     operand.Histogram
-		}{events, to})
+		launchCount(q, events, to, tallies)
 		return
 	}
+	if tallies.Size > 0 {
+		events.Verdicts = device.Buffer{}
+	}
 	var m machine
+	var rejected rejections
 	counts, sums, add := int64s(to.Counts), device.Elements[uint64](to.Sums), atomic.AddUint64
 	own, ok := claimStripe(&to)
 	if ok {
@@ -51,66 +43,91 @@ func CountEvents(q device.Queue, events operand.Events, to operand.Histogram) {
 	}
 	m.sweep(q, &events, func(_ int64, place []int32) {
 		if ok {
-			own.count(place, counts)
+			own.count(place, counts, &rejected)
 		} else {
-			countShared(place, counts)
+			countShared(place, counts, &rejected)
 		}
 		if sums != nil {
 			addWeights(sums, place, m.stack[0][:], m.stack[1][:], add)
 		}
 	})
+	if ok {
+		own.takeRejected(&rejected)
+	}
+	for reason := 1; reason <= expr.MaxReasons && tallies.Size > 0; reason++ {
+		int64s(tallies)[reason] += rejected[reason]
+	}
 }
 
-func countShared(place []int32, counts []int64) {
+func launchCount(q device.Queue, events operand.Events, to operand.Histogram, tallies device.Buffer) {
+	name, blocks := "count_events", ceilDiv(events.N, blockEvents)
+	if to.Bins <= sharedBins {
+		name, blocks = "count_events_shared", max(min(blocks, countBlocks), events.N>>30)
+	}
+	if events.Length == 2 && to.Sums.Size == 0 && to.Bins <= columnBins {
+		if tallies.Size > 0 {
+			events.Verdicts = device.Buffer{}
+		}
+		// With few bins a block's copy is cheap to add, so there can be enough blocks to even out the card's load.
+		blocks = max(blocks, min(ceilDiv(events.N, 16*blockEvents), columnCopies/to.Bins, 16*countBlocks))
+		launch(q, "count_column", blockPer(blocks, 1), struct {
+			events          operand.Events
+			bins            int64
+			counts, tallies device.Buffer
+		}{events, to.Bins, to.Counts, tallies})
+		return
+	}
+	launch(q, name, blockPer(blocks, 1), struct {
+		events operand.Events
+		to     operand.Histogram
+	}{events, to})
+	if tallies.Size > 0 {
+		TallyVerdicts(q, events.Verdicts, device.Buffer{}, events.N, tallies)
+	}
+}
+
+// rejections counts events by the number of a reason.
+type rejections = [expr.MaxReasons + 1]int64
+
+func countShared(place []int32, counts []int64, rejected *rejections) {
 	for _, bin := range place {
 		if bin >= 0 {
 			atomic.AddInt64(&counts[bin], 1)
+		} else {
+			rejected[-bin]++
 		}
 	}
 }
 
-// stripe is a copy of a histogram that one thread has to itself.
-type stripe struct {
-	state  *atomic.Int64
-	sums   []uint64
-	counts []uint16 // the first are of the reasons to reject, so that counting needs no branch
-}
-
-const (
-	stripeUnused = iota
-	stripeBusy
-	stripeIdle
-)
-
-func stripeOf(h *operand.Histogram, offset int64) stripe {
-	s := h.Stripes.From(offset)
-	return stripe{
-		state:  &device.Elements[atomic.Int64](s)[0],
-		sums:   device.Elements[uint64](s.Slice(device.Alignment, h.Sums.Size)),
-		counts: device.Elements[uint16](s.Slice(device.Alignment+h.Sums.Size, 2*(expr.MaxReasons+h.Bins))),
-	}
-}
-
-func claimStripe(h *operand.Histogram) (stripe, bool) {
-	for offset := int64(0); offset < h.Stripes.Size; offset += h.StripeBytes() {
-		if s := stripeOf(h, offset); s.state.Swap(stripeBusy) != stripeBusy {
-			return s, true
+// RebinLevels adds pooled levels, one for each integer, to the bins between some edges. Calls on other queues may
+// run at once. Of all the pixels, those in no bin are added to outside, an int64 for each of expr.Missing, Below and Above.
+func RebinLevels(q device.Queue, levels operand.Levels, pixels int64, edges device.Buffer, to operand.Histogram, outside device.Buffer) {
+	perItem(q, "rebin_levels", levels.Bins, struct {
+		levels          device.Buffer
+		n               int64
+		least           float64
+		pixels          int64
+		edges           device.Buffer
+		bins            int64
+		counts, outside device.Buffer
+	}{levels.Counts, levels.Bins, levels.Lo, pixels, edges, to.Bins, to.Counts, outside}, func() {
+		missed := int64s(outside)
+		missed[expr.Missing] += pixels
+		for level, count := range int64s(levels.Counts)[:levels.Bins] {
+			if count == 0 {
+				continue
+			}
+			missed[expr.Missing] -= count
+			switch rank := int64(expr.RankOf(float64s(edges)[:to.Bins+1], levels.Lo+float64(level))); {
+			case rank == 0:
+				missed[expr.Below] += count
+			case rank > to.Bins:
+				missed[expr.Above] += count
+			default:
+				atomic.AddInt64(&int64s(to.Counts)[rank-1], count)
+			}
 		}
-	}
-	return stripe{}, false
-}
-
-// count keeps to 16 bits, so that more bins stay in the cache, and carries into the shared counts.
-func (s *stripe) count(place []int32, shared []int64) {
-	if vector.CountBins(s.counts, shared, place) {
-		return
-	}
-	for _, bin := range place {
-		i := expr.MaxReasons + int(bin)
-		if s.counts[i]++; s.counts[i] == 0 && bin >= 0 {
-			atomic.AddInt64(&shared[bin], 1<<16)
-		}
-	}
+	})
 }
 
 // FinishHistogram completes the counts once all events are in. If there are sums, it rounds each to a float64.
@@ -124,15 +141,8 @@ func FinishHistogram(q device.Queue, h operand.Histogram, weights, variances dev
 		}
 		return
 	}
-	counts, sums := int64s(h.Counts), device.Elements[uint64](h.Sums)
-	for offset := int64(0); offset < h.Stripes.Size; offset += h.StripeBytes() {
-		if s := stripeOf(&h, offset); s.state.Load() != stripeUnused {
-			for bin, count := range s.counts[expr.MaxReasons:] {
-				counts[bin] += int64(count)
-			}
-			mergeSums(sums, s.sums)
-		}
-	}
+	mergeStripes(&h)
+	sums := device.Elements[uint64](h.Sums)
 	for bin := range int64(len(sums) / operand.SumLimbs) {
 		weight, variance := sumsOf(sums, bin)
 		float64s(weights)[bin], float64s(variances)[bin] = rounded(weight), rounded(variance)

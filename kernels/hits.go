@@ -147,11 +147,11 @@ func (s *hitSearch) screenCorners() {
 		}
 		n = min(n, s.End-first)
 		loadPixels(f, s.frame, first, 0, values[:n], variances[:])
-		for i, v := range values[:n] {
-			if corner := first + int64(i); v > s.Threshold && v > s.thresholdAt(corner) {
+		eachAbove(values[:n], s.Threshold, func(i int) {
+			if corner := first + int64(i); values[i] > s.thresholdAt(corner) {
 				s.judge(corner)
 			}
-		}
+		})
 		first += n
 	}
 }
@@ -166,16 +166,12 @@ func (s *hitSearch) screenRealSums() {
 		for dy := range s.Window {
 			loadPixels(&s.Frames, s.frame, first+dy*s.Frames.Width, 0, values[:n+s.Window-1], variances[:])
 			for dx := range s.Window {
-				for i, v := range values[dx:][:n] {
-					sums[i] += v
+				for i := vector.Add(sums, values[dx:][:n]); i < len(sums); i++ {
+					sums[i] += values[dx:][i]
 				}
 			}
 		}
-		for i, sum := range sums {
-			if sum > s.Threshold {
-				s.judge(first + int64(i))
-			}
-		}
+		eachAbove(sums, s.Threshold, func(i int) { s.judge(first + int64(i)) })
 	}
 }
 

@@ -10,18 +10,19 @@ import (
 // blockThreads is the size of a block, unless a kernel says otherwise.
 const blockThreads = 256
 
-// launch starts a kernel on a GPU. The fields of args, nested ones included, mirror those of the kernel's struct.
+// launch starts a kernel on a GPU. The fields of args, nested ones included, mirror those of the kernel's struct,
+// but for those with a tag.
 func launch(q device.Queue, name string, grid device.Grid, args any) {
 	q.Launch(name, grid, appendFields(nil, reflect.ValueOf(args)))
 }
 
 func appendFields(fields []uint64, v reflect.Value) []uint64 {
 	switch {
-	case v.Type() == reflect.TypeFor[device.Buffer](): // its address and size
-		if v.Field(1).Int() == 0 {
+	case v.Type() == reflect.TypeFor[device.Buffer]():
+		if v.FieldByName("Size").Int() == 0 {
 			return append(fields, 0)
 		}
-		return append(fields, v.Field(0).Uint())
+		return append(fields, v.FieldByName("Addr").Uint())
 	case v.CanInt():
 		return append(fields, uint64(v.Int()))
 	case v.CanFloat():
@@ -33,7 +34,9 @@ func appendFields(fields []uint64, v reflect.Value) []uint64 {
 		return fields
 	}
 	for i := range v.NumField() {
-		fields = appendFields(fields, v.Field(i))
+		if v.Type().Field(i).Tag == "" {
+			fields = appendFields(fields, v.Field(i))
+		}
 	}
 	return fields
 }
@@ -68,4 +71,17 @@ func perItem(q device.Queue, name string, n int64, args any, twin func()) {
 		return
 	}
 	launch(q, name, threadPer(n, 1), args)
+}
+
+// threadSums is what each thread of a block has summed.
+type threadSums [blockThreads]float64
+
+// total adds the upper half to the lower until one sum is left, as a block does.
+func (s *threadSums) total() float64 {
+	for half := blockThreads / 2; half > 0; half /= 2 {
+		for i := range half {
+			s[i] += s[i+half]
+		}
+	}
+	return s[0]
 }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"sync"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/dtype"
@@ -21,7 +22,7 @@ func (s *levelScale) level(v float64) int {
 	switch place := (float64(v/2) - float64(s.lo/2)) * s.perHalf; {
 	case place >= float64(s.count):
 		return s.count - 1
-	case place > 0:
+	case place >= 0:
 		return int(place)
 	}
 	return 0
@@ -54,14 +55,17 @@ func (a *levelsArgs) scale(frame int64) levelScale {
 
 func (a *levelsArgs) histogram(frame int64) (levelScale, []int64) {
 	s := a.scale(frame)
+	if a.levels.Pooled != 0 {
+		frame = 0
+	}
 	return s, int64s(a.levels.Counts)[frame*a.levels.Bins:][:s.count]
 }
 
 // CountLevels counts the valid pixels of each frame, from row 0 to the end of this band. They must lie within the levels' span.
 func CountLevels(q device.Queue, frames operand.Frames, levels operand.Levels) {
-	a := levelsArgs{frames, levels}
+	a, afresh := levelsArgs{frames, levels}, frames.Y0 == 0 && levels.Pooled == 0
 	if !q.Host() {
-		if frames.Y0 == 0 {
+		if afresh {
 			launch(q, "levels_clear", blockPer(frames.N, 1), a)
 		}
 		kernel, size := "levels_count_values", 4
@@ -74,21 +78,40 @@ func CountLevels(q device.Queue, frames operand.Frames, levels operand.Levels) {
 	}
 	for frame := range frames.N {
 		scale, counts := a.histogram(frame)
-		if frames.Y0 == 0 {
+		if afresh {
 			clear(counts)
 		}
-		if mayVectorize(q) && isNarrow(&frames) {
-			narrowLoopsOf(&frames).count(&frames, frame, &scale, counts)
+		// Each thread has counts of its own, which must be cheap to add up.
+		threads := min(threadsFor(q, &frames), frames.Pixels()/int64(16*len(counts)+1))
+		if threads <= 1 {
+			countPart(q, &frames, frame, &scale, counts)
 			continue
 		}
-		eachRun(&frames, frame, func(_ int64, values []float64) {
-			for _, v := range values {
-				if !math.IsNaN(v) {
-					counts[scale.level(v)]++
-				}
+		var adding sync.Mutex
+		inRows(threads, &frames, func(part *operand.Frames, _ int64) {
+			own := make([]int64, len(counts))
+			countPart(q, part, frame, &scale, own)
+			adding.Lock()
+			defer adding.Unlock()
+			for level, count := range own {
+				counts[level] += count
 			}
 		})
 	}
+}
+
+func countPart(q device.Queue, f *operand.Frames, frame int64, scale *levelScale, counts []int64) {
+	if mayVectorize(q) && isNarrow(f) {
+		narrowLoopsOf(f).count(f, frame, scale, counts)
+		return
+	}
+	eachRun(f, frame, func(_ int64, values []float64) {
+		for _, v := range values {
+			if !math.IsNaN(v) {
+				counts[scale.level(v)]++
+			}
+		}
+	})
 }
 
 // Otsu finds the level that best parts each frame's pixels in two, the lowest if several tie. above gets the top of

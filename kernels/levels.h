@@ -19,8 +19,9 @@ struct Levels {
 	double lo, hi;
 	i64 bins;
 	u64 *counts;
+	i64 pooled;
 
-	DEVICE u64 *of(i64 frame) const { return counts + frame * bins; }
+	DEVICE u64 *of(i64 frame) const { return pooled ? counts : counts + frame * bins; }
 
 	DEVICE Scale scale(const Frames &f, i64 frame) const {
 		Scale s = {lo, hi, 2, int(bins), 0};

@@ -64,7 +64,21 @@ func (t *trial) shrink(f operand.Frames, factor int64, into dtype.Type) {
 	})
 }
 
+func rebinCase(t *trial) {
+	for _, element := range []dtype.Type{dtype.Uint8, dtype.Int16} {
+		f := scene{element: element, n: 3, height: 19, width: 61, valid: operand.Range{Lo: -20000, Hi: 20000, Blank: 7}}.frames(t)
+		lo, hi := element.Limits()
+		levels := operand.Levels{Lo: lo, Hi: hi, Bins: int64(hi-lo) + 1, Pooled: 1}
+		levels.Counts = input(t, make([]int64, levels.Bins))
+		inBands(f, func(f operand.Frames) { CountLevels(t.q, f, levels) })
+		to, outside := operand.Histogram{Bins: 3, Counts: input(t, make([]int64, 3))}, input(t, make([]int64, 3))
+		RebinLevels(t.q, levels, f.N*f.Pixels(), input(t, []float64{2, 2.5, 30, 200}), to, outside)
+		expect[int64](t, levels.Counts, to.Counts, outside)
+	}
+}
+
 func init() {
+	cases["levels/rebinned"] = rebinCase
 	eachScene("levels", func(t *trial, s scene) {
 		s.n = min(s.n, 2)
 		t.lookAt(s.frames(t), 300, dtype.Float32)

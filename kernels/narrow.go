@@ -19,7 +19,7 @@ type narrowLoops interface {
 	screenSums(s *operand.Search, frame int64, judge func(corner int64))
 	// These two are for frames in which every pixel is valid.
 	equalize(f *operand.Frames, frame int64, scale *levelScale, table []uint16, to []byte)
-	meanBoxes(f *operand.Frames, frame, top, bottom, factor int64, means []float64)
+	meanBoxes(f *operand.Frames, frame int64, strip area, factor int64, means []float64)
 }
 
 func narrowLoopsOf(f *operand.Frames) narrowLoops {
@@ -114,8 +114,8 @@ func toGreys[Grey uint8 | uint16, T dtype.Number](to []Grey, from []T, scale *le
 	}
 }
 
-func (wordLoops[T]) meanBoxes(f *operand.Frames, frame, top, bottom, factor int64, means []float64) {
-	meanRuns(bandOf[T](f, frame)[top*f.Width:bottom*f.Width], f.Width, factor, means, sumWords)
+func (wordLoops[T]) meanBoxes(f *operand.Frames, frame int64, strip area, factor int64, means []float64) {
+	meanRuns(bandOf[T](f, frame), f.Width, strip, factor, means, sumWords)
 }
 
 func sumWords[T dtype.Number](run []T) (sum int64) {
@@ -125,16 +125,16 @@ func sumWords[T dtype.Number](run []T) (sum int64) {
 	return sum
 }
 
-func meanRuns[T any](rows []T, width, factor int64, means []float64, sum func([]T) int64) {
+func meanRuns[T any](band []T, stride int64, strip area, factor int64, means []float64, sum func([]T) int64) {
 	clear(means)
-	height := int64(len(rows)) / width
-	for y := range height {
+	width := strip.right - strip.left
+	for y := strip.top; y < strip.bottom; y++ {
 		for box := range int64(len(means)) {
-			means[box] += float64(sum(rows[y*width:][box*factor : min((box+1)*factor, width)]))
+			means[box] += float64(sum(band[y*stride+strip.left:][box*factor : min((box+1)*factor, width)]))
 		}
 	}
 	for box, total := range means {
-		means[box] = math.Floor(total / float64(height*min(factor, width-int64(box)*factor)))
+		means[box] = math.Floor(total / float64((strip.bottom-strip.top)*min(factor, width-int64(box)*factor)))
 	}
 }
 
@@ -179,8 +179,8 @@ func (byteLoops) equalize(f *operand.Frames, frame int64, scale *levelScale, tab
 	}
 }
 
-func (byteLoops) meanBoxes(f *operand.Frames, frame, top, bottom, factor int64, means []float64) {
-	meanRuns(bandOf[uint8](f, frame)[top*f.Width:bottom*f.Width], f.Width, factor, means, sumBytes)
+func (byteLoops) meanBoxes(f *operand.Frames, frame int64, strip area, factor int64, means []float64) {
+	meanRuns(bandOf[uint8](f, frame), f.Width, strip, factor, means, sumBytes)
 }
 
 // sumBytes adds in four lanes of 16 bits, which MaxShrink bytes cannot fill.

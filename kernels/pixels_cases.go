@@ -17,6 +17,7 @@ type scene struct {
 	masked        bool
 	corrected     bool // by mask, dark and flat
 	withVariance  bool
+	tame          bool // extremes are so rare that most patches have none
 	height, width int64
 }
 
@@ -70,6 +71,10 @@ func (s scene) frames(t *trial) operand.Frames {
 func (s scene) randomBits(t *trial) uint64 {
 	top := uint64(1) << (8*s.element.Size() - 1)
 	switch {
+	case s.tame && t.IntN(1500) > 0:
+		return t.Uint64N(100) << (s.element.Size() / 4 * 24)
+	case s.tame:
+		return math.MaxUint64
 	case s.element == dtype.Float32:
 		return uint64(math.Float32bits(t.unruly(120)))
 	case s.element == dtype.Float64:

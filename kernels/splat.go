@@ -92,18 +92,6 @@ func surveyOf(spots []operand.Spot, canvas *operand.Canvas) (s operand.Survey) {
 	return s
 }
 
-// threadSums is what each thread of a block has summed.
-type threadSums [blockThreads]float64
-
-func (s *threadSums) total() float64 {
-	for half := blockThreads / 2; half > 0; half /= 2 {
-		for i := range half {
-			s[i] += s[i+half]
-		}
-	}
-	return s[0]
-}
-
 // SplatAtomic adds the spots that the table serves straight to the canvas. On a GPU their order, and so the last bits,
 // change from run to run. The CPU needs no atomics for it: each of its threads takes rows of its own.
 func SplatAtomic(q device.Queue, spots device.Buffer, canvas operand.Canvas) {

@@ -47,11 +47,11 @@ func FrameStats(q device.Queue, frames operand.Frames, bands, totals device.Buff
 		launch(q, first, blockPer(ceilDiv(frames.Y1-frames.Y0, bandRows), frames.N), a)
 		launch(q, second, blockPer(frames.N, 1), a)
 	case frames.Whole() && mayVectorize(q):
-		foldBands(&a, a.tallyWholeByVector, a.reportWhole)
+		foldBands(q, &a, a.tallyWholeByVector, a.reportWhole)
 	case frames.Whole():
-		foldBands(&a, a.tallyWhole, a.reportWhole)
+		foldBands(q, &a, a.tallyWhole, a.reportWhole)
 	default:
-		foldBands(&a, a.tallyReal, a.reportReal)
+		foldBands(q, &a, a.tallyReal, a.reportReal)
 	}
 }
 
@@ -75,15 +75,21 @@ func (a *statsArgs) above(frame int64) float64 {
 	return float64s(a.out.Above)[frame]
 }
 
-func foldBands[V int64 | float64](a *statsArgs, band func(frame, first, end int64) tally[V], report func(int64, tally[V])) {
+func foldBands[V int64 | float64](q device.Queue, a *statsArgs, band func(frame, first, end int64) tally[V], report func(int64, tally[V])) {
 	f := &a.frames
+	tallies := make([]tally[V], ceilDiv(f.Y1-f.Y0, bandRows))
 	for frame := range f.N {
 		total := &device.Elements[tally[V]](a.totals)[frame]
 		if f.Y0 == 0 {
 			*total = tally[V]{}
 		}
-		for first := int64(0); first < f.Pixels(); first += bandRows * f.Width {
-			total.absorb(band(frame, first, min(first+bandRows*f.Width, f.Pixels())))
+		inShares(threadsFor(q, f), int64(len(tallies)), func(first, end int64) {
+			for i := first; i < end; i++ {
+				tallies[i] = band(frame, i*bandRows*f.Width, min((i+1)*bandRows*f.Width, f.Pixels()))
+			}
+		})
+		for _, t := range tallies {
+			total.absorb(t)
 		}
 		int64s(a.out.Valid)[frame] = total.count
 		report(frame, *total)
@@ -122,23 +128,19 @@ func (a *statsArgs) tallyWholeByVector(frame, first, end int64) tally[int64] {
 }
 
 func (a *statsArgs) tallyReal(frame, first, end int64) tally[float64] {
-	var lanes [blockThreads]tally[float64]
+	var lanes threadSums
 	var values, variances [blockThreads]float64
+	t := vector.RealTally{Min: math.Inf(1), Max: math.Inf(-1)}
 	for above := a.above(frame); first < end; first += blockThreads {
-		n := min(blockThreads, end-first)
-		loadPixels(&a.frames, frame, first, 0, values[:n], variances[:])
-		for i, v := range values[:n] {
-			if v > above {
-				lanes[i].absorb(tally[float64]{1, v, 0, v, v})
+		run := values[:min(blockThreads, end-first)]
+		loadPixels(&a.frames, frame, first, 0, run, variances[:])
+		for i := vector.TallyReals(&t, lanes[:], run, above); i < len(run); i++ {
+			if v := run[i]; v > above {
+				lanes[i], t.Count, t.Min, t.Max = lanes[i]+v, t.Count+1, lesser(t.Min, v), greater(t.Max, v)
 			}
 		}
 	}
-	for half := blockThreads / 2; half > 0; half /= 2 {
-		for i := range half {
-			lanes[i].absorb(lanes[i+half])
-		}
-	}
-	return lanes[0]
+	return tally[float64]{t.Count, lanes.total(), 0, t.Min, t.Max}
 }
 
 func (a *statsArgs) reportWhole(frame int64, t tally[int64]) {

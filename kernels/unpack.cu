@@ -1,8 +1,9 @@
-// Decodes bitshuffle-LZ4. One wave takes one block: its lanes parse each token together, share the copying
-// into shared memory, and then each transposes bits in its registers.
-#include "common.h"
+// Decodes bitshuffle-LZ4. One wave takes one block: it undoes LZ4 into shared memory, and then each lane
+// transposes bits in its registers.
+#include "census.h"
+#include "lz4.h"
 
-constexpr int MAX_BLOCK = 8192, UNPACK_THREADS = 64, WINDOWS_PER_GROUP = 2;
+constexpr int UNPACK_THREADS = 64, WINDOWS_PER_GROUP = 2;
 
 struct PackedBlock {
 	u32 offset, size;
@@ -20,127 +21,23 @@ struct UnpackArgs {
 	i64 windows, first, count;
 	u8 *out;
 	i64 stride;
+	Tally tally;
+	i64 validBits;
+	double allOnes;
 };
 
-// Adds the bytes that extend a length of 15. Running out of them gives a length that no block can hold.
-DEVICE int extendLength(const u8 *in, int &at, int size) {
-	int length = 15;
-	NO_UNROLL
-	while (at < size && length <= MAX_BLOCK) {
-		int more = in[at++];
-		length += more;
-		if (more != 255) {
-			return length;
-		}
-	}
-	return MAX_BLOCK + 1;
-}
+// What the bit planes show of 32 elements at a time. Nearly all are small, and so valid, or have every bit set, as in a gap.
+struct Glance {
+	u32 highPlanes, allOnes, others;
 
-// A long match whose period divides a word: the empty upper bit planes of most frames.
-DEVICE void fillPattern(u8 *out, int at, int length, int period, int lane) {
-	const u8 *pattern = out + at - period;
-	int start = (at + 15) & ~15, end = (at + length) & ~15;
-	u32 word = 0;
-	UNROLL
-	for (int k = 0; k < 4; k++) {
-		word |= u32(pattern[(start - at + k) & (period - 1)]) << 8 * k;
-	}
-	if (lane < start - at) {
-		out[at + lane] = pattern[lane & (period - 1)];
-	}
-	if (lane < at + length - end) {
-		out[end + lane] = u8(word >> 8 * (lane & 3));
-	}
-	NO_UNROLL
-	for (int i = start + 16 * lane; i < end; i += 16 * WAVE) {
-		*(u32x4 *)(out + i) = {word, word, word, word};
-	}
-}
-
-// Every byte is taken from before the match, so no lane waits for another.
-DEVICE void copyMatch(u8 *out, int at, int length, int distance, int lane) {
-	if (length > WAVE && (distance == 1 || distance == 2 || distance == 4)) {
-		return fillPattern(out, at, length, distance, lane);
-	}
-	int source = u32(lane) % u32(distance), step = u32(WAVE) % u32(distance);
-	NO_UNROLL
-	for (int i = lane; i < length; i += WAVE) {
-		out[at + i] = out[at - distance + source];
-		source += step;
-		source -= source >= distance ? distance : 0;
-	}
-}
-
-// No token can make a decoder read or write out of bounds.
-struct Decoder {
-	u8 *out;
-	const u8 *in;
-	int want, size, lane, read, written;
-
-	// Takes sequences for as long as one pass of the lanes can copy them, which most are. It leaves faults to takeAny.
-	DEVICE void takeShort() {
-		u32 reciprocal = 65536 / (lane + 1) + 1; // divides a lane's number by the distance lane + 1
-		while (read < size) {
-			const u8 *sequence = in + read;
-			int token = sequence[0], literals = token >> 4, length = (token & 15) + 4;
-			if (literals == 15 || read + literals + 4 > size) {
-				return;
-			}
-			int distance = sequence[literals + 1] | sequence[literals + 2] << 8, at = written + literals;
-			int extended = length == 19;
-			length += extended ? sequence[literals + 3] : 0;
-			if (length > WAVE || at + length > want || u32(distance - 1) >= u32(at)) {
-				return;
-			}
-			if (lane < literals) {
-				out[written + lane] = sequence[lane + 1];
-			}
-			int repeats = shuffle(reciprocal, lesser(distance, WAVE) - 1) * lane >> 16;
-			syncWave();
-			if (lane < length) {
-				out[at + lane] = out[at + lane - (repeats + 1) * distance];
-			}
-			read += literals + 3 + extended, written = at + length;
+	template <int PLANES> DEVICE void at(const u32 *planes, u32 which) {
+		u32 every = ~0u, high = 0;
+		UNROLL
+		for (int p = 0; p < PLANES; p++) {
+			every &= planes[p];
+			high |= which >> p & 1 ? planes[p] : 0;
 		}
-	}
-
-	DEVICE bool takeAny() {
-		int token = in[read++], literals = token >> 4, length = token & 15;
-		if (literals == 15) {
-			literals = extendLength(in, read, size);
-		}
-		if (literals > size - read || literals > want - written) {
-			return false;
-		}
-		NO_UNROLL
-		for (int i = lane; i < literals; i += WAVE) {
-			out[written + i] = in[read + i];
-		}
-		read += literals, written += literals;
-		if (size - read < 2) {
-			return read == size && length == 0;
-		}
-		int distance = in[read] | in[read + 1] << 8;
-		read += 2;
-		length = 4 + (length == 15 ? extendLength(in, read, size) : length);
-		if (u32(distance - 1) >= u32(written) || length > want - written) {
-			return false;
-		}
-		syncWave();
-		copyMatch(out, written, length, distance, lane);
-		written += length;
-		return true;
-	}
-
-	// Reports whether the block gives exactly the bytes wanted.
-	DEVICE bool decode() {
-		while (read < size) {
-			takeShort();
-			if (read < size && !takeAny()) {
-				return false;
-			}
-		}
-		return written == want;
+		allOnes += countBits(every), others |= high & ~every;
 	}
 };
 
@@ -167,16 +64,32 @@ DEVICE void transposeBits(u32 *w) {
 }
 
 // Turns one word of each bit plane into 32 elements.
-template <int SIZE> DEVICE void gatherElements(u32 *elements, const u8 *column, int planeBytes) {
+template <int SIZE> DEVICE void gatherElements(u32 *elements, const u8 *column, int planeBytes, Glance &glance) {
 	u32 planes[8 * SIZE];
 	UNROLL
 	for (int p = 0; p < 8 * SIZE; p++) {
 		planes[p] = *(const u32 *)(column + p * planeBytes);
 	}
+	u32 top = planes[8 * SIZE - 1], unlike = 0;
 	UNROLL
-	for (int k = 0; k < SIZE; k++) {
-		transposeBits(planes + 8 * k);
+	for (int p = 8; p < 8 * SIZE; p++) {
+		unlike |= planes[p] ^ top;
 	}
+	// Counts below 256 leave nothing in the upper planes but the gaps, which are the same in all.
+	if (SIZE > 1 && !ballot(unlike)) {
+		glance.at<SIZE == 1 ? 8 : 9>(planes, glance.highPlanes | 1 << 8);
+		UNROLL
+		for (int p = 8; p < 8 * SIZE; p++) {
+			planes[p] = (top >> p % 8 & 0x01010101) * 255;
+		}
+	} else {
+		glance.at<8 * SIZE>(planes, glance.highPlanes);
+		UNROLL
+		for (int k = 1; k < SIZE; k++) {
+			transposeBits(planes + 8 * k);
+		}
+	}
+	transposeBits(planes);
 	// Byte q of planes[8k + e] is now byte k of element 8q + e.
 	UNROLL
 	for (int word = 0; word < 2 * SIZE; word++) {
@@ -195,18 +108,18 @@ template <int SIZE> DEVICE void gatherElements(u32 *elements, const u8 *column, 
 }
 
 // Where 16 bytes of output wait, in the columns that they came from. The swizzle spreads them over the banks.
-DEVICE u32x4 *stagingPlace(u8 *columns, int planeBytes, int piece) {
+DEVICE u32x4 *stagingPlace(u8 *columns, int planeBytes, u32 piece) {
 	piece ^= piece >> 3 & 7;
 	return (u32x4 *)(columns + piece / (WAVE / 4) * planeBytes) + piece % (WAVE / 4);
 }
 
 // Elements go back through shared memory, so that the wave writes neighbouring addresses.
-template <int SIZE> DEVICE void unshuffleFull(u8 *out, u8 *planes, int lane) {
+template <int SIZE> DEVICE void unshuffleFull(u8 *out, u8 *planes, int lane, Glance &glance) {
 	constexpr int planeBytes = MAX_BLOCK / (8 * SIZE);
-	NO_UNROLL
+	UNROLL
 	for (int column = 0; column < planeBytes; column += 4 * WAVE) {
 		u32 e[8 * SIZE];
-		gatherElements<SIZE>(e, planes + column + 4 * lane, planeBytes);
+		gatherElements<SIZE>(e, planes + column + 4 * lane, planeBytes, glance);
 		syncWave();
 		UNROLL
 		for (int i = 0; i < 2 * SIZE; i++) {
@@ -220,15 +133,16 @@ template <int SIZE> DEVICE void unshuffleFull(u8 *out, u8 *planes, int lane) {
 	}
 }
 
-DEVICE void unshuffle(u8 *out, u8 *planes, int bytes, int size, int lane) {
+DEVICE void unshuffle(u8 *out, u8 *planes, int bytes, int size, int lane, Glance &glance) {
 	switch (bytes == MAX_BLOCK && u64(out) % 16 == 0 ? size : 0) {
 	case 1:
-		return unshuffleFull<1>(out, planes, lane);
+		return unshuffleFull<1>(out, planes, lane, glance);
 	case 2:
-		return unshuffleFull<2>(out, planes, lane);
+		return unshuffleFull<2>(out, planes, lane, glance);
 	case 4:
-		return unshuffleFull<4>(out, planes, lane);
+		return unshuffleFull<4>(out, planes, lane, glance);
 	}
+	glance.others = 1;
 	int planeBytes = bytes / (8 * size);
 	NO_UNROLL
 	for (int i = lane; i < bytes; i += WAVE) {
@@ -240,11 +154,32 @@ DEVICE void unshuffle(u8 *out, u8 *planes, int bytes, int size, int lane) {
 	}
 }
 
-KERNEL(unpack, UnpackArgs, UNPACK_THREADS) {
-	SHARED(u8, shared, UNPACK_THREADS / WAVE * MAX_BLOCK);
+template <class T> DEVICE u32 tallyEach(const Tally &tally, const u8 *out, int bytes, int lane) {
+	u32 found = 0;
+	for (int i = lane; i < bytes / int(sizeof(T)); i += WAVE) {
+		found += tally.of(double(((const T *)out)[i]));
+	}
+	return found;
+}
+
+DEVICE void tallyWindow(const UnpackArgs &a, Glance glance, const u8 *out, int bytes, int lane) {
+	u32 found = glance.allOnes * a.tally.of(a.allOnes);
+	if (a.validBits < 0 || ballot(glance.others)) {
+		switch (a.tally.type) { AS_ANY(found = tallyEach<T>(a.tally, out, bytes, lane)) }
+	}
+	found = sumOverWave(found) >> 16 * (lane & 1) & 0xffff;
+	if (lane < 2 && found > 0) {
+		atomicAdd64(a.tally.counts + lane, found);
+	}
+}
+
+// Shared memory has room for 12 blocks on the newest cards.
+CROWDED_KERNEL(unpack, UnpackArgs, UNPACK_THREADS, 12) {
+	SHARED(DecoderMemory, shared, UNPACK_THREADS / WAVE);
 	const Packed &p = a.packed;
-	int lane = threadIndex() % WAVE, wave = threadIndex() / WAVE, frame = blockY();
-	u8 *planes = shared + wave * MAX_BLOCK;
+	int lane = threadIndex() % WAVE, wave = shuffle(threadIndex() / WAVE, 0), frame = blockY();
+	DecoderMemory &memory = shared[wave];
+	NO_UNROLL
 	for (int turn = 0; turn < WINDOWS_PER_GROUP * WAVE / UNPACK_THREADS; turn++) {
 		i64 i = i64(blockX()) * WINDOWS_PER_GROUP + wave + turn;
 		if (i >= a.count) {
@@ -254,19 +189,23 @@ KERNEL(unpack, UnpackArgs, UNPACK_THREADS) {
 		const u8 *in = p.stored + block.offset;
 		u8 *out = a.out + frame * a.stride + i * p.blockBytes;
 		int bytes = int(lesser(p.blockBytes, p.frameBytes - (a.first + i) * p.blockBytes));
-		int loose = bytes & int(8 * p.elementSize - 1);
-		bytes -= loose;
-		bool decoded = Decoder{planes, in, bytes, int(block.size), lane, 0, 0}.decode();
-		syncWave();
-		if (decoded) {
-			unshuffle(out, planes, bytes, int(p.elementSize), lane);
-		} else if (lane == 0) {
-			atomicOr32(p.damaged + frame, 1);
+		int loose = bytes & int(8 * p.elementSize - 1), shuffled = bytes - loose;
+		if (!Decoder{memory, in, shuffled, int(block.size), lane, 0, 0}.decode()) {
+			if (lane == 0) {
+				atomicOr32(p.damaged + frame, 1);
+			}
+			return;
 		}
+		syncWave();
+		Glance glance = {~0u << (a.validBits & 31), 0, 0};
+		unshuffle(out, memory.out, shuffled, int(p.elementSize), lane, glance);
 		NO_UNROLL
 		for (int k = lane; k < loose; k += WAVE) {
-			out[bytes + k] = in[block.size + k];
+			out[shuffled + k] = in[block.size + k];
 		}
 		syncWave();
+		if (a.tally.counts) {
+			tallyWindow(a, glance, out, bytes, lane);
+		}
 	}
 }

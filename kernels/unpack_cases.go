@@ -3,8 +3,10 @@ package kernels
 import (
 	"bytes"
 	"fmt"
+	"math"
 
 	"jobrunner/internal/bitshuffle"
+	"jobrunner/internal/dtype"
 	"jobrunner/internal/operand"
 )
 
@@ -29,13 +31,28 @@ func (t *trial) packed(p operand.Packed, stored []byte, blocks []bitshuffle.Bloc
 	return p
 }
 
-func unpackCase(elementSize, blockBytes, frameBytes int) func(*trial) {
+// sparse is a frame of low counts with gaps, which gives LZ4 runs of short sequences. Few of its blocks have a large value.
+func (t *trial) sparse(size, elementSize int) []byte {
+	raw := make([]byte, size)
+	for i := 0; i < size; i += elementSize {
+		raw[i] = byte(t.ExpFloat64())
+		if i/elementSize%1000 < 12 {
+			copy(raw[i:], bytes.Repeat([]byte{255}, elementSize))
+		} else if t.IntN(size/elementSize) < 2 {
+			raw[i+t.IntN(elementSize)] = byte(t.Uint32())
+		}
+	}
+	return raw
+}
+
+func unpackCase(element dtype.Type, valid operand.Range, blockBytes, frameBytes int) func(*trial) {
 	return func(t *trial) {
+		elementSize := element.Size()
 		p := operand.Packed{N: 3, ElementSize: int64(elementSize), BlockBytes: int64(blockBytes), FrameBytes: int64(frameBytes)}
 		var stored []byte
 		var table []bitshuffle.Block
-		for range p.N {
-			chunk := bitshuffle.Encode(nil, t.compressible(frameBytes, elementSize), elementSize, blockBytes)
+		for _, frame := range [...]func(int, int) []byte{t.compressible, t.sparse, t.compressible} {
+			chunk := bitshuffle.Encode(nil, frame(frameBytes, elementSize), elementSize, blockBytes)
 			blocks, _, tail, err := bitshuffle.Walk(nil, chunk, elementSize, frameBytes)
 			t.must(err)
 			for _, block := range append(blocks, bitshuffle.Block{Offset: uint32(tail)})[:p.Windows()] {
@@ -46,8 +63,11 @@ func unpackCase(elementSize, blockBytes, frameBytes int) func(*trial) {
 		p = t.packed(p, stored, table)
 		stride := (p.FrameBytes + 31) / 16 * 16
 		out := input(t, make([]byte, (p.N-1)*stride+p.FrameBytes))
-		Unpack(t.q, p, 0, 1, out, stride)
-		Unpack(t.q, p, 1, p.Windows()-1, out.From(min(p.BlockBytes, out.Size)), stride)
+		tally := operand.Tally{Type: int64(element), Valid: valid, Counts: input(t, make([]int64, 2))}
+		tally.Saturated = operand.Range{Lo: valid.Hi, Hi: 60000, Blank: math.NaN()}
+		UnpackAndTally(t.q, p, 0, 1, out, stride, tally)
+		UnpackAndTally(t.q, p, 1, p.Windows()-1, out.From(min(p.BlockBytes, out.Size)), stride, tally)
+		expect[int64](t, tally.Counts)
 		expect[uint8](t, out)
 		expect[uint32](t, p.Damaged)
 	}
@@ -82,11 +102,20 @@ func damagedCase(t *trial) {
 }
 
 func init() {
-	for _, size := range []int{1, 2, 4, 8} {
-		cases[fmt.Sprint("unpack/", size, "-byte elements")] = unpackCase(size, 8192, 4*8192+1003*size)
+	counts := operand.Range{Hi: 100, Blank: math.NaN()}
+	for _, element := range []dtype.Type{dtype.Uint8, dtype.Int8, dtype.Uint16, dtype.Uint32, dtype.Int32, dtype.Float32, dtype.Uint64} {
+		cases[fmt.Sprint("unpack/", element)] = unpackCase(element, counts, 8192, 4*8192+1003*element.Size())
 	}
-	cases["unpack/small blocks"] = unpackCase(4, 4096, 3*4096)
-	cases["unpack/odd blocks"] = unpackCase(2, 48, 500)
-	cases["unpack/a window of loose elements"] = unpackCase(4, 8192, 8192+12)
+	for name, valid := range map[string]operand.Range{
+		"all but the greatest": {Hi: math.MaxUint32 - 1, Blank: math.NaN()},
+		"a small blank":        {Hi: math.MaxUint32, Blank: 7},
+		"a blank of zero":      {Hi: math.MaxUint32},
+	} {
+		cases["unpack/"+name] = unpackCase(dtype.Uint32, valid, 8192, 3*8192)
+	}
+	cases["unpack/valid negatives"] = unpackCase(dtype.Int16, operand.Range{Lo: -300, Hi: 300, Blank: math.NaN()}, 8192, 3*8192)
+	cases["unpack/small blocks"] = unpackCase(dtype.Uint32, counts, 4096, 3*4096)
+	cases["unpack/odd blocks"] = unpackCase(dtype.Uint16, counts, 48, 500)
+	cases["unpack/a window of loose elements"] = unpackCase(dtype.Uint32, counts, 8192, 8192+12)
 	cases["unpack/damaged"] = damagedCase
 }

@@ -92,11 +92,11 @@ func (r *Runner) Run(ctx context.Context, p *Pipeline, options Options) (*Result
 	return r.runner.Run(ctx, p.work, options)
 }
 
-// WatchOptions are Options, with the Overrides of the pipeline, the time to Settle, and a function that hears what Ran.
+// WatchOptions are Options, with the Overrides of the pipeline, the time to Settle, and functions that hear what Ran and why it has Stalled.
 type WatchOptions = batch.WatchOptions
 
 // Watch runs each job of a pipeline file once its input is complete, until ctx ends or every device is lost.
-// Jobs that are ready together make one run. It follows changes to the file, and logs a mistake that comes up later.
+// Jobs that are ready together make one run, beside those in progress. It follows changes to the file, and logs a mistake that comes up later.
 func (r *Runner) Watch(ctx context.Context, path string, registry Registry, options WatchOptions) error {
 	return r.runner.Watch(ctx, path, registry, options)
 }

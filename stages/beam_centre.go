@@ -13,7 +13,7 @@ import (
 )
 
 var beamCentreSpec = spec.Spec{
-	Name: "beam_centre", Version: 1,
+	Name: "beam_centre", Version: 2,
 	Summary: "Finds the beam centre from the diffuse background of a job's summed frames, with no calibrant.",
 	Help: "It starts from the geometry in one of `poni`, `fit2d` and `header`, and slides the detector in its plane; distance and tilt stay. " +
 		"A fit is accepted only if it settles with a `sigma` of at most one pixel.\n\n" +
@@ -92,6 +92,7 @@ func (s *centreSearch) labels() []flow.Label {
 
 func (s *beamCentre) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
+	warnOfPicture(job, frames, "beam_centre")
 	g, err := s.place.geometry(frames)
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (s *beamCentre) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		return nil, err
 	}
 	out := &flow.Desc{
-		Kind: flow.Table, Records: min(frames.Records, 1), Merged: true, FromSheet: frames.FromSheet, Detail: search, Origin: wholeJob(frames),
+		Kind: flow.Table, Records: min(frames.Records, 1), Merged: true, Detail: search, Origin: wholeJob(frames),
 		Labels: append(gatherLabels(frames, groups{frames.Records, frames.Records}.members, false), search.labels()...),
 	}
 	return &flow.Step{Out: out, Needs: flow.Needs{Serial: true}, Start: func(m flow.Memory, _ flow.Shape) (flow.Run, flow.Shape) {

@@ -50,6 +50,7 @@ func (s *beamCentre) start(m flow.Memory, frames *flow.Desc, pixels centrePixels
 		Edges: r.edges.Device, Polarization: s.polarization, Rounds: centre.ClipRounds,
 		Values:  totals.Own, // the fit measures the noise itself
 		Numbers: m.State(2 * layout.length), Boxes: m.Partials(operand.BoxBytes * operand.Cells),
+		Levels: m.State(operand.LevelBytes * operand.Cells),
 	}
 	if frames.Records > 0 {
 		r.polar.Photon = math.Sqrt(quantumOf(frames)(0))

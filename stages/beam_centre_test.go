@@ -176,9 +176,11 @@ func TestBeamCentreOfRealFrames(t *testing.T) {
 		refusal                       string
 	}{
 		{"pilatus1m_ceo2", "CeO2_Pil207_E30_2Nov2016_001.tif.gz", "orientation2.poni", "2.2, 12", 2, 468.98, 528.06, ""},
+		{"pilatus1m_ceo2", "CeO2_Pil207_E30_2Nov2016_001.tif.gz", "orientation2.poni", "2.2, 12", -40, 468.98, 528.06, ""},
 		{"pixium_flat_panel", "pixium_03150.tif.gz", "DLS_CeO2_1200mm_pyFAI.poni", "1, 3", 10, 711.66, 724.15, ""},
+		{"pixium_flat_panel", "pixium_03150.tif.gz", "DLS_CeO2_1200mm_pyFAI.poni", "2.2, 12", 2, 711.66, 724.15, ""},
 		{"pixium_flat_panel", "pixium_03150.tif.gz", "DLS_CeO2_1200mm_pyFAI.poni", "2.2, 12", -40, 0, 0, "false centre"},
-		{"pilatus100k_lab6", "LaB6.cbf", "atT_WAXS.poni", "2.2, 12", 0, 0, 0, "above the limit"},
+		{"pilatus100k_lab6", "LaB6.cbf", "atT_WAXS.poni", "2.2, 12", 0, 0, 0, "rings have enough usable pixels"},
 	} {
 		t.Run(c.folder, func(t *testing.T) {
 			l := newLab(t)
@@ -187,7 +189,7 @@ func TestBeamCentreOfRealFrames(t *testing.T) {
 			l.file("start.poni", testenv.Must(calibrated.Moved(-0.8*c.off, 0.6*c.off).PONI())(t))
 			r := l.rows(fmt.Sprintf("%s, d_spacing: [%s]", findCentre, c.spacings))[0]
 			if c.refusal == "" {
-				centreIs(t, r, c.x, c.y, 0.35)
+				centreIs(t, r, c.x, c.y, 0.25)
 			} else if !strings.Contains(r["reason"].(string), c.refusal) {
 				t.Error(r)
 			}

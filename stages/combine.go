@@ -67,7 +67,6 @@ func (s combine) describe(in []*flow.Desc) *flow.Desc {
 		out.Columns = append(out.Columns, newCommon(out.Columns[0]))
 	}
 	for _, d := range in[1:] {
-		out.FromSheet += d.FromSheet
 		for _, l := range d.Labels {
 			if out.Label(l.Name) < 0 {
 				out.Labels = append(out.Labels, l)

@@ -1,15 +1,18 @@
 package stages
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/eventfile/pixeltable"
 	"jobrunner/internal/events"
 	"jobrunner/internal/expr"
 	"jobrunner/internal/flow"
+	"jobrunner/internal/sheet"
 	"jobrunner/internal/spec"
 )
 
@@ -60,6 +63,10 @@ func newConvert(v spec.Values) (flow.Stage, error) {
 }
 
 func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+	if c.table != nil && len(c.table.Ignored) > 0 {
+		job.Log.Warn("convert does not use the calibration's columns " + strings.Join(c.table.Ignored, ", ") +
+			"; it knows id, L1, L2, two_theta, DIFC, DIFA, TZERO, group and use")
+	}
 	return amendEvents(job, in[0], func(s *events.Stream) error {
 		if s.File == nil {
 			return errors.New("it needs a file of events, with times of flight")
@@ -72,6 +79,7 @@ func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		if err != nil {
 			return fmt.Errorf("tof_column: %w", err)
 		}
+		tof.Unit = cmp.Or(tof.Unit, timeUnitIn(tof.Name))
 		if ratio, ok := event.Time.Ratio(tof.Unit, "us"); ok {
 			tof.Value = tof.Value.With(expr.Mul, ratio.Scale).With(expr.Div, ratio.Divisor)
 		} else if tof.Unit != "" {
@@ -79,4 +87,13 @@ func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		}
 		return (&events.Converter{Stream: s, ID: id.Value, TOF: tof.Value, Table: c.table, L1: c.l1}).Add(c.to)
 	})
+}
+
+// timeUnitIn is the unit of time, or multiple of one, that ends a name such as "tof (ms)". Brackets also hold remarks.
+func timeUnitIn(name string) string {
+	_, unit := sheet.CutUnit(name)
+	if _, known := event.Time.Ratio(strings.TrimLeft(unit, "0123456789. "), "s"); known {
+		return unit
+	}
+	return ""
 }

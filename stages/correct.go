@@ -10,7 +10,7 @@ import (
 var correctSpec = spec.Spec{
 	Name: "correct", Version: 1,
 	Summary: "Subtracts a dark image from each frame, and divides it by a flat field.",
-	Help: "Invalid pixels are recognised first. A pixel is also left out where the dark is not finite or the flat is not positive. " +
+	Help: "Invalid pixels are recognised first. A pixel is also left out where the file of the dark or flat marks it as invalid, the dark is not finite or the flat is not positive. " +
 		"As in pyFAI, neither image adds to the variance, and `integrate` weights by the flat instead of dividing by it.",
 	Example: "use: correct\ndark: calib/dark.edf\nflat: calib/flat.edf",
 	Takes:   []flow.Kind{flow.Frames}, Gives: flow.Frames,
@@ -39,11 +39,11 @@ func (s correct) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	if pixels.Rescaled && s.Has("dark") {
 		return nil, errors.New("a dark is for one exposure, and these frames have been summed, normalised or set against a reference; move this stage above that one")
 	}
-	read := func(field string, into **flow.Constant) (err error) {
+	read := func(field string, use imageUse[float32], into **flow.Constant) (err error) {
 		if s.Has(field) {
-			*into, err = calibrationImage(job, out, s.File(field), s.Text(field+"_dataset"), func(v float64) float32 { return float32(v) })
+			*into, err = calibrationImage(job, out, s.File(field), s.Text(field+"_dataset"), use)
 		}
 		return err
 	}
-	return &flow.Step{Out: out}, errors.Join(read("dark", &pixels.Dark), read("flat", &pixels.Flat))
+	return &flow.Step{Out: out}, errors.Join(read("dark", asDark, &pixels.Dark), read("flat", asFlat, &pixels.Flat))
 }

@@ -73,5 +73,5 @@ func radialAxis(axis events.Axis) flow.Axis {
 	for i := range centres {
 		centres[i] = axis.Edges[i] + (axis.Edges[i+1]-axis.Edges[i])/2
 	}
-	return flow.Axis{Name: "radial", Unit: cmp.Or(radialUnits[axis.Name+" "+axis.Unit], axis.Name), Values: centres}
+	return flow.Axis{Name: "radial", Unit: cmp.Or(radialUnits[axis.Name+" "+axis.Unit], axis.Name), Values: centres, OfEvents: true}
 }

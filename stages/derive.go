@@ -2,7 +2,6 @@ package stages
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"jobrunner/internal/events"
@@ -29,7 +28,10 @@ var deriveSpec = spec.Spec{
 	New: newDerive,
 }
 
-type formula struct{ name, unit, text string }
+type formula struct {
+	name, unit, text string
+	reads            []string
+}
 
 type derive []formula
 
@@ -40,7 +42,8 @@ func newDerive(v spec.Values) (flow.Stage, error) {
 		if entry.Is(spec.KindObject) {
 			f.text, f.unit = entry.Object().Text("value"), entry.Object().Text("unit")
 		}
-		if err := expr.Check(f.text); err != nil {
+		var err error
+		if f.reads, err = expr.Names(f.text); err != nil {
 			return nil, entry.Errorf("%v", err)
 		}
 		if f.name == "" || f.name == "job" || f.name == "source" {
@@ -51,14 +54,22 @@ func newDerive(v spec.Values) (flow.Stage, error) {
 	return d, nil
 }
 
-func (d derive) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+func (d derive) Plan(job *flow.Job, in []*flow.Desc) (step *flow.Step, err error) {
 	switch {
 	case in[0].Schema != nil:
-		return d.onHost(in[0])
+		step, err = d.onHost(in[0])
 	case in[0].Kind == flow.Events:
-		return amendEvents(job, in[0], func(s *events.Stream) error { return d.extend(s, job.Labels) })
+		step, err = amendEvents(job, in[0], func(s *events.Stream) error { return d.extend(s, job.Labels) })
+	default:
+		step, err = d.onRecords(job, in[0])
 	}
-	return d.onRecords(job, in[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range d {
+		step.FromSheet = append(step.FromSheet, f.reads...)
+	}
+	return step, nil
 }
 
 // extend adds the columns to a stream. A name that it lacks may be that of a label of the whole job.
@@ -80,14 +91,4 @@ func (d derive) extend(s *events.Stream, constants []flow.Label) error {
 		}
 	}
 	return nil
-}
-
-func labelNumber(l flow.Label, record int64) float64 {
-	switch {
-	case l.Int != nil:
-		return float64(l.Int(record))
-	case l.Float != nil:
-		return l.Float(record)
-	}
-	return math.NaN()
 }

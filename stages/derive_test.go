@@ -64,7 +64,7 @@ func TestHostStagesTakeEventsAndFeedDerive(t *testing.T) {
 	runner := testenv.Must(pipeline.NewRunner(pipeline.Machine{Device: "cpu"}))(t)
 	defer func() { _ = runner.Close() }()
 	loaded := testenv.Must(pipeline.Load(path, testenv.Must(registry, err)(t), pipeline.Overrides{}))(t)
-	o := outcome{testenv.Must(runner.Run(t.Context(), loaded, pipeline.Options{}))(t), t}
+	o := outcome{Result: testenv.Must(runner.Run(t.Context(), loaded, pipeline.Options{}))(t), t: t}
 	o.holds("each", 1012, 1014)
 	o.accounts(2, map[string]int64{"in a masked pixel": 10, "pulse_time is outside the filter": 18})
 }

@@ -37,6 +37,7 @@ func (s equalize) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	}
 	out := paintingOf(frames, grey, frames.Height, frames.Width)
 	out.Columns[0].Unit, out.Pixels.Header = fmt.Sprint("1/", white), frames.Pixels.Header
+	out.Pixels.Picture = "equalize has made each pixel a grey"
 	tables := conclusion{[]int64{2 * l.bins}, func(w flow.Work, f operand.Frames, counted operand.Levels, found []device.Buffer) {
 		kernels.EqualizingTables(w, f, counted, int64(white), found[foundTable])
 	}}

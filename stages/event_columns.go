@@ -23,78 +23,6 @@ func amendEvents(job *flow.Job, in *flow.Desc, amend func(*events.Stream) error)
 	return &flow.Step{Out: out}, mayArrive(amend(stream))
 }
 
-// byteCode is a program that is ready for a device.
-type byteCode struct {
-	*expr.Program
-	code, tables *flow.Constant
-}
-
-// compile has the stages above fill the columns that the program reads.
-func compile(p *expr.Program, columns []flow.Column) (*byteCode, error) {
-	for _, i := range p.Columns {
-		want(columns[i])
-	}
-	return &byteCode{p, flow.NewConstant(p.Code), flow.NewConstant(p.Tables)}, p.Err
-}
-
-func want(c flow.Column) {
-	if c.Hidden() {
-		*c.Wanted = true
-	}
-}
-
-// compileValue makes a program that only computes a value.
-func compileValue(value *expr.Expr, columns []flow.Column) (*byteCode, error) {
-	var p expr.Program
-	p.Leave(value)
-	return compile(&p, columns)
-}
-
-// loader returns a function that presents blocks to kernels.
-func (c *byteCode) loader(m flow.Memory) func(flow.Block) operand.Events {
-	whole := operand.Events{Code: m.Constant(c.code), Length: int64(len(c.Code)), Tables: m.Constant(c.tables)}
-	return func(b flow.Block) operand.Events {
-		e := whole
-		e.First, e.N = b.First, b.N
-		for i, column := range c.Columns {
-			e.Columns[i] = b.Columns[column]
-		}
-		return e
-	}
-}
-
-// verdictTally counts by reason the events that one step rejects.
-type verdictTally struct {
-	reasons  []string
-	verdicts device.Buffer
-	counts   flow.Mirror
-}
-
-func newVerdictTally(m flow.Memory, records int64, reasons []string) *verdictTally {
-	return &verdictTally{reasons, m.Scratch(records), m.Mirror(8 * (expr.MaxReasons + 1))}
-}
-
-// settle follows the kernel that gives the verdicts. They are good until another step settles the same block.
-func (b *verdictTally) settle(w flow.Work, block flow.Block) {
-	fates, note, later := block.Fates, block.Fates.Account.Pardon, b.verdicts
-	if fates.Verdicts.Size == 0 {
-		fates.Verdicts, fates.Reasons, note, later = b.verdicts, b.reasons, fates.Account.Reject, device.Buffer{}
-	}
-	w.Zero(b.counts.Device)
-	kernels.TallyVerdicts(w, fates.Verdicts, later, block.N, b.counts.Device)
-	b.counts.Download(w)
-	w.Then(func() error { return b.report(fates.Reasons, note) })
-}
-
-func (b *verdictTally) report(reasons []string, note func(reason string, count int64)) error {
-	for i, reason := range reasons {
-		if count := dtype.View[int64](b.counts.Host)[i+1]; count > 0 {
-			note(reason, count)
-		}
-	}
-	return nil
-}
-
 // eventColumns is how a kernel that runs no byte code gets its events: as plain columns, with a verdict on each.
 type eventColumns struct {
 	cuts   *byteCode
@@ -103,6 +31,7 @@ type eventColumns struct {
 
 // selectEvents prepares the values. To reject more events, such as those without a value, amend a clone of the stream.
 func selectEvents(in *flow.Desc, stream *events.Stream, values ...*expr.Expr) (*eventColumns, error) {
+	stream.Take()
 	cuts, err := compile(stream.Program(), in.Columns)
 	s := &eventColumns{cuts: cuts, values: make([]*byteCode, len(values))}
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -151,7 +80,7 @@ func survivors(in *flow.Desc) (*flow.Step, error) {
 		source, stored := field.Value.Stored()
 		if stored {
 			column.Type = in.Columns[source].Type
-			want(in.Columns[source])
+			in.Columns[source].Want()
 		} else {
 			source, computed = len(in.Columns)+len(computed), append(computed, field.Value)
 		}

@@ -178,6 +178,11 @@ func TestChargeIsThatOfThePulsesThatPass(t *testing.T) {
 			{"use: filter, where: {T: [295, 305]}"},
 			{"use: derive, columns: {ms: (pulse_time - 3) * 1000}", "use: filter, where: {ms: [0, 4000]}"},
 			{"use: derive, columns: {near: abs(pulse_time - 4.5) < 2}", "use: filter, where: {near: [1, 2]}"},
+			{"use: derive, columns: {t: pulse_time + tof_us / 1e6}", "use: filter, where: {t: [3, 7]}"},
+			{"use: derive, columns: {us: 0.9 * event_time_offset + 1e6 * (pulse_time - 3)}", "use: filter, where: {us: [0, 4e6]}"},
+			{"use: derive, columns: {t: pulse_time + tof_us / 1e6, ok: t >= 3 and t < 7}", "use: filter, where: {ok: [1, 2]}"},
+			{"use: derive, columns: {ok: pulse_time >= 3 and tof_us > 0 and pulse_time < 7}", "use: filter, where: {ok: [1, 2]}"},
+			{"use: derive, columns: {ok: (tof_us > 0) * (T == 300) * (event_id < 5)}", "use: filter, where: {ok: [0.5, 9]}"},
 			{"use: derive, columns: {phase: pulse_time % 5}", "use: filter, where: {phase: [1, 3], event_id: [0, 1]}"},
 		} {
 			o := l.run(slices.Concat([]string{"use: load_events, carry: {T: temperature}"}, filter,
@@ -187,6 +192,34 @@ func TestChargeIsThatOfThePulsesThatPass(t *testing.T) {
 				t.Errorf("%v gives %v", filter, r)
 			}
 		}
+	}
+}
+
+func TestAFilterThatOnlyTouchesTheTimeLeavesTheCharge(t *testing.T) {
+	l := newEventLab(t)
+	l.nexus("run.nxs", steadyRun(1, 2))
+	for _, formula := range []string{"tof_us / 1000 + pulse_time / 100", "pulse_time < 4 or tof_us > 1500", "not (pulse_time < 4 and tof_us > 1500)"} {
+		o := l.events("use: derive, columns: {x: "+formula+"}", "use: filter, where: {x: [1, 2]}", anyFlight, "use: curve")
+		o.holds("charge", 25)
+		o.warns("no account of the filter on x")
+	}
+	l.events("use: derive, columns: {x: pulse_time < 4 and tof_us > 1500}", "use: filter, where: {x: [0, 1]}", anyFlight, "use: curve").holds("charge", 25)
+}
+
+func TestSlicesOfTheEventsOwnTimeShareTheCharge(t *testing.T) {
+	l := newEventLab(t)
+	l.nexus("run.nxs", steadyRun(1, 2))
+	o := l.events("use: derive, columns: {t: pulse_time + tof_us / 1e6}",
+		"use: histogram, axes: [{column: t, edges: [0, 2, 10]}, {column: event_id, edges: [0, 9]}]", "use: curve")
+	o.holds("charge", 5, 20)
+	o.holds("exposure", 2, 8)
+}
+
+func TestExposureIsInSeconds(t *testing.T) {
+	for unit, seconds := range map[string]float64{"d": 86400, "ms": 1e-3, "": 1} {
+		l := newEventLab(t)
+		l.fits([]testevents.Column{testevents.NewColumn("TIME", unit, []float64{0.1})}, []event.Interval{{Start: 0, Stop: 0.75}})
+		l.events("use: histogram, axes: [{column: time, range: [0, 1], bins: 2}]").holds("exposure", seconds/2, seconds/4)
 	}
 }
 
@@ -334,18 +367,55 @@ func TestEachGroupIsDividedByItsOwnReference(t *testing.T) {
 	}
 }
 
+func TestASumOfSlicesHasEachPulsesChargeOnce(t *testing.T) {
+	l := newEventLab(t)
+	l.nexus("run.nxs", steadyRun(1, 1, 1))
+	const flights, times = "{column: tof_us, range: [500, 3500], bins: 3}, ", "{column: pulse_time, edges: [0, 2, 10]}, "
+	for _, slices := range []string{"", flights, times, flights + times, times + flights} {
+		o := l.events("use: histogram, axes: ["+slices+"{column: event_id, edges: [1, 2]}, {column: event_time_offset, edges: [0, 9000]}]",
+			"use: as_frame", "use: average, method: sum", "use: normalize, monitor: charge")
+		o.holds("charge", 25)
+		near(t, "the counts over the charge", o.table("result")[0].list("signal")[0], 30.0/25, 1e-12)
+	}
+}
+
+func TestSlicesOfAReferenceCountByTheirCharge(t *testing.T) {
+	l, vanadium := newEventLab(t), steadyRun(1, 1)
+	vanadium.Pulses, vanadium.Charge = []float64{0, 1, 2, 3}, []float64{1, 1, 1, 0.01}
+	l.nexus("run.nxs", steadyRun(1))
+	l.nexus("vanadium.nxs", vanadium)
+	const divide = "use: divide, reference: vanadium.nxs"
+	axes := "use: histogram, axes: [{column: pulse_time, edges: [0, 3, 6, 10]}, {column: event_id, edges: [1, 2]}"
+	for column, regroup := range map[string][]string{"intensity": {axes + "]", "use: curve"}, "signal": {axes + ", {column: tof_us, edges: [0, 9000]}]", "use: as_frame"}} {
+		for i, r := range l.events(append(regroup, "use: normalize, monitor: charge", divide)...).table("result") {
+			want, counts := (1/2.5)/(8/3.01), []float64{3, 3, 4}[i]
+			near(t, column, r.list(column)[0], want, 1e-6)
+			if column == "intensity" {
+				near(t, "sigma", r.list("sigma")[0], want*math.Sqrt(1/counts+1.0/8), 1e-6)
+			}
+		}
+		// The last slice begins after the reference has ended, and is no measured 0.
+		near(t, "counts over counts", l.events(append(regroup, divide)...).table("result")[2].list(column)[0], 4/(8/2.0), 1e-6)
+	}
+	l.sameEverywhere(loadEvents, axes+"]", "use: curve", "use: normalize, monitor: charge", divide, writeResult)
+	l.refuses([]string{"vanadium.nxs", "pulse_time is outside the filter", "pipeline of its own"},
+		loadEvents, "use: filter, where: {pulse_time: [5, 9]}", anyFlight, "use: curve", "use: subtract, reference: vanadium.nxs", writeResult)
+}
+
 func TestConversionsFollowBraggAndDeBroglie(t *testing.T) {
 	// A neutron of 2200 m/s has 1.7982 Å and 25.299 meV. It takes 5000 µs for 11 m.
 	l, run := newEventLab(t), steadyRun(7, 7, 7, 8, 7)
 	run.Pulses, run.Charge, run.L1, run.Banks[0].Pixels = []float64{0}, nil, 9, []testevents.Pixel{{ID: 7, X: math.Sqrt(3), Z: 1}, {ID: 8, Y: 2}}
 	l.nexus("run.nxs", run)
 	l.file("places.csv", []byte("id,L2,two_theta\n7,2,60\n8,2,90\n"))
-	for _, source := range []string{"", ", calibration: places.csv, l1: 9"} {
+	for _, source := range []string{"", ", calibration: places.csv, l1: 9", ", calibration: places.csv"} {
 		r := l.events("use: convert, to: [wavelength, dspacing, q, energy, two_theta]" + source).table("result")[4]
 		for column, want := range map[string]float64{"wavelength": 1.7982, "dspacing": 1.7982, "q": 3.4942, "energy": 25.299, "two_theta": 60} {
 			near(t, column, r.number(column), want, 3e-5)
 		}
 	}
+	run.L1 = 0
+	l.nexus("run.nxs", run)
 	l.refuses([]string{"give it as l1"}, loadEvents, "use: convert, to: q, calibration: places.csv", writeResult)
 
 	l.file("constants.csv", []byte("id,DIFC,DIFA,TZERO,group,use\n7,2000,-3,12,4,1\n8,2000,0,0,5,0\n"))
@@ -372,6 +442,7 @@ func TestMistakesAboutEventsAreNamed(t *testing.T) {
 		"use: histogram, axes: [{column: tof_us, edges: [1, 1]}]":                          "above the one before",
 		"use: histogram, axes: [{column: q, range: [0, 1], bins: 3, scale: log}]":          "above 0",
 		anyFlight + "}\n- {use: as_frame":                                                  "at least 2 axes",
+		anyFlight + "}\n- {use: normalize, factor: 2":                                      "put curve or as_frame between",
 		anyFlight + "}\n- {use: quantiles}\n- {use: curve":                                 "takes a histogram",
 		"use: histogram, axes: [" + strings.Repeat("{column: a, edges: [0, 1]},", 2) + "]": "has an axis already",
 	} {

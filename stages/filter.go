@@ -94,7 +94,7 @@ func restrict(s *events.Stream, conditions []spec.Entry, find func(string) (even
 		for _, pair := range condition.List() {
 			ranges = append(ranges, pair.Pair())
 		}
-		s.Restrict(field.Value, ranges, field.Name+" is outside the filter")
+		s.Restrict(field, ranges, field.Name+" is outside the filter")
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (s findHits) Plan(job *flow.Job, in []*flow.Desc) (_ *flow.Step, err error)
 	frames := in[0]
 	var thresholds *flow.Constant
 	if s.thresholds.Path != "" {
-		if thresholds, err = calibrationImage(job, frames, s.thresholds, s.dataset, func(v float64) float64 { return v }); err != nil {
+		if thresholds, err = calibrationImage(job, frames, s.thresholds, s.dataset, asReference); err != nil {
 			return nil, err
 		}
 		s.search.Threshold = math.Inf(1)
@@ -76,7 +76,7 @@ func (s findHits) Plan(job *flow.Job, in []*flow.Desc) (_ *flow.Step, err error)
 			}
 		}
 	}
-	out := hitsOf(frames)
+	out := hitsOf(frames, s.search.Window)
 	return &flow.Step{Out: out, Needs: flow.Needs{FrameByFrame: true}, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
 		run := startHitSearch(m, shape, frames, out, s.search)
 		run.search.Thresholds = m.Constant(thresholds)
@@ -84,19 +84,34 @@ func (s findHits) Plan(job *flow.Job, in []*flow.Desc) (_ *flow.Step, err error)
 	}}, nil
 }
 
-func hitsOf(frames *flow.Desc) *flow.Desc {
-	out := &flow.Desc{Kind: flow.Events, Found: true, Origin: noOrigin, FromSheet: frames.FromSheet, Columns: []flow.Column{
+func hitsOf(frames *flow.Desc, window int64) *flow.Desc {
+	out := &flow.Desc{Kind: flow.Events, Found: true, Origin: noOrigin, Columns: []flow.Column{
 		{Name: "frame", Type: dtype.Int64}, {Name: "y", Type: dtype.Int32}, {Name: "x", Type: dtype.Int32}, {Name: "sum", Type: valueType(frames)},
 	}}
 	var fields []events.Field
 	for i, c := range out.Columns {
 		fields = append(fields, events.Field{Name: c.Name, Value: expr.Column(i, c.Type)})
 	}
-	out.Detail = events.Bare(fields...)
+	stream := events.Bare(fields...)
+	out.Detail, stream.Frames = stream, events.Frames{Width: frames.Width, Height: frames.Height, Centre: float64(window) / 2, Renumbered: isRenumbered(frames)}
+	for _, l := range frames.Labels {
+		if l.Text == nil && !l.IsHidden() && l.Name != "frame" {
+			stream.Spare(l.Name, l.Unit, func() *expr.Expr { return byFrameNumber(frames, l, fields[0].Value) })
+		}
+	}
 	if i := frames.Label("source"); i >= 0 {
 		out.Labels = []flow.Label{{Name: "source", By: "frame", Text: func(frame int64) string { return frames.Labels[i].Text(recordOf(frames, frame)) }}}
 	}
 	return out
+}
+
+// byFrameNumber looks up a label of the frame that has a number.
+func byFrameNumber(frames *flow.Desc, l flow.Label, number *expr.Expr) *expr.Expr {
+	numbers, values := make([]float64, frames.Records), make([]float64, frames.Records)
+	for record := range frames.Records {
+		numbers[record], values[record] = float64(frames.FrameNumber(record)), labelNumber(l, record)
+	}
+	return number.Step(numbers, values)
 }
 
 // recordOf is the first record whose frame number is at least this one.

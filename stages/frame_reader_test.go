@@ -2,10 +2,12 @@ package stages_test
 
 import (
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"jobrunner/internal/bitshuffle"
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/record"
@@ -72,5 +74,26 @@ func TestInvalidAndSaturatedPixelsAreCounted(t *testing.T) {
 	got := l.run("use: load_frames", "use: frame_stats", "use: write, table: t").Jobs[0].Counts
 	if want := (record.Tallies{{Name: flow.InvalidPixels, Count: 20 * width}, {Name: flow.SaturatedPixels, Count: 20 * (height - 1)}}); !slices.Equal(got, want) {
 		t.Errorf("counted %v, want %v", got, want)
+	}
+}
+
+// Writers that append to a dataset may each choose their own block size.
+func TestBlockSizesMayChangeWithinADataset(t *testing.T) {
+	l := newLab(t)
+	scan := testscan.Scan{Frames: 40, Pixels: paint(func(frame, y, x int) float64 { return float64(frame*y + x) })}
+	l.scan("scan", scan)
+	want := l.rows("use: frame_stats")
+	scan.Damage = func(frame int, chunk []byte) []byte {
+		raw := make([]byte, 4*height*width)
+		if err := bitshuffle.Decode(raw, chunk, 4); err != nil {
+			t.Error(err)
+		}
+		return bitshuffle.Encode(nil, raw, 4, []int{1024, 256, 1 << 16}[frame/14])
+	}
+	l = newLab(t)
+	l.scan("scan", scan)
+	o := l.run("use: load_frames", "use: frame_stats", "use: write, table: t")
+	if got := o.table("t"); !reflect.DeepEqual(got, want) || o.Jobs[0].Used != 40 {
+		t.Errorf("%d frames were used, and give %v", o.Jobs[0].Used, got)
 	}
 }

@@ -3,6 +3,8 @@ package stages
 import (
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -43,20 +45,46 @@ func binsOf(axes []events.Axis) int64 {
 // regroup describes records that each hold the bins of all but the leading axes.
 func (g *grid) regroup(job *flow.Job, kind flow.Kind, leading int, columns ...flow.Column) (*flow.Desc, error) {
 	labels, err := g.labels(job, leading, g.stream.File != nil)
-	if group, groups := g.index(leading, func(axis int) bool { return !g.stream.Timed(g.axes[axis].Value) }); groups > 1 && g.stream.File != nil {
+	if group, groups := g.index(leading, func(axis int) bool { return !g.stream.Slices(g.axes[axis].Value) }); groups > 1 && g.stream.File != nil {
 		labels = append(labels, flow.Label{Int: group, Groups: groups})
 	}
-	number := flow.Label{Name: "frame", Int: func(record int64) int64 { return record }}
+	if err == nil && g.stream.File != nil {
+		slice, _ := g.index(leading, func(axis int) bool { return g.stream.Slices(g.axes[axis].Value) })
+		labels = append(labels, flow.Label{Weighs: true, Int: slice, Float: liveRecords(labels)})
+	}
+	number := flow.Label{Name: "frame", Ordinal: leading != 1 || !g.hasBinPerFrame(), Int: func(record int64) int64 { return record }}
 	return &flow.Desc{Kind: kind, Records: binsOf(g.axes[:leading]), Columns: columns, Labels: append([]flow.Label{number}, labels...), Origin: noOrigin}, err
+}
+
+// hasBinPerFrame reports whether each bin of the first axis holds the loaded frame of its own number, and no other.
+func (g *grid) hasBinPerFrame() bool {
+	for bin, edge := range g.axes[0].Edges {
+		if math.Ceil(edge) != float64(bin) {
+			return false
+		}
+	}
+	return strings.EqualFold(g.axes[0].Name, "frame") && !g.stream.Frames.Renumbered
+}
+
+// liveRecords gives no weight to the records in whose time nothing was measured.
+func liveRecords(labels []flow.Label) func(record int64) float64 {
+	d := flow.Desc{Labels: labels}
+	exposure, pulses := labels[d.Label("exposure")], labels[max(d.Label("exposure"), d.Label("pulses"))]
+	return func(record int64) float64 {
+		if labelNumber(exposure, record) == 0 && labelNumber(pulses, record) == 0 {
+			return 0
+		}
+		return 1
+	}
 }
 
 // labels are for a record for each bin of the leading axes: its edges and, if wanted, its exposure.
 func (g *grid) labels(job *flow.Job, leading int, withExposure bool) (labels []flow.Label, err error) {
 	for i, axis := range g.axes[:leading] {
-		bin := g.binOn(i, leading)
+		along, edges := g.along(i, leading), axis.Edges
 		labels = append(labels,
-			flow.Label{Name: axis.Name + "_lo", Unit: axis.Unit, Float: func(record int64) float64 { return axis.Edges[bin(record)] }},
-			flow.Label{Name: axis.Name + "_hi", Unit: axis.Unit, Float: func(record int64) float64 { return axis.Edges[bin(record)+1] }})
+			flow.Label{Name: axis.Name + "_lo", Unit: axis.Unit, Float: func(record int64) float64 { return edges[along.bin(record)] }},
+			flow.Label{Name: axis.Name + "_hi", Unit: axis.Unit, Float: func(record int64) float64 { return edges[along.bin(record)+1] }})
 	}
 	if !withExposure {
 		return labels, nil
@@ -64,6 +92,10 @@ func (g *grid) labels(job *flow.Job, leading int, withExposure bool) (labels []f
 	exposure, err := g.stream.Exposure(g.axes)
 	if err != nil {
 		return nil, mayArrive(err)
+	}
+	for _, name := range exposure.Mixed {
+		job.Log.Warn(fmt.Sprintf("exposure and charge take no account of the filter on %s, which depends on the time and on other columns; "+
+			"to have them reduced, filter by the time in a condition of its own", name))
 	}
 	sum := g.summer(exposure.Timed, leading)
 	labels = append(labels, flow.Label{Name: "exposure", Unit: "s", Float: sum(exposure.Seconds)})
@@ -82,18 +114,21 @@ func (g *grid) labels(job *flow.Job, leading int, withExposure bool) (labels []f
 	return labels, nil
 }
 
-// binOn leads from a record of the leading axes to its bin on one of them. Bins are counted in 32 bits, which divide faster.
-func (g *grid) binOn(axis, leading int) func(record int64) int64 {
-	stride, bins := uint32(binsOf(g.axes[axis+1:leading])), uint32(g.axes[axis].Bins())
-	return func(record int64) int64 { return int64(uint32(record) / stride % bins) }
+// digit leads from a record of the leading axes to its bin on one of them. Bins are counted in 32 bits, which divide faster.
+type digit struct{ stride, bins uint32 }
+
+func (g *grid) along(axis, leading int) digit {
+	return digit{uint32(binsOf(g.axes[axis+1 : leading])), uint32(g.axes[axis].Bins())}
 }
+
+func (d digit) bin(record int64) int64 { return int64(uint32(record) / d.stride % d.bins) }
 
 // index numbers the combinations of bins on some of the leading axes, and leads from a record to its own.
 func (g *grid) index(leading int, chosen func(axis int) bool) (of func(record int64) int64, count int64) {
 	of, count = func(int64) int64 { return 0 }, 1
 	for i, axis := range g.axes[:leading] {
-		if outer, bin := of, g.binOn(i, leading); chosen(i) {
-			of, count = func(record int64) int64 { return outer(record)*axis.Bins() + bin(record) }, count*axis.Bins()
+		if outer, along := of, g.along(i, leading); chosen(i) {
+			of, count = func(record int64) int64 { return outer(record)*axis.Bins() + along.bin(record) }, count*axis.Bins()
 		}
 	}
 	return of, count

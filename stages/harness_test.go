@@ -19,6 +19,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"jobrunner/internal/device/backend"
 	"jobrunner/internal/device/standin"
@@ -148,13 +150,28 @@ func (l *lab) pipeline(stages []string) string {
 // outcome is a run into a fresh output folder.
 type outcome struct {
 	*pipeline.Result
-	t *testing.T
+	t   *testing.T
+	log *observer.ObservedLogs // the warnings
 }
 
 func (l *lab) try(machine pipeline.Machine, stages ...string) (outcome, error) {
-	machine.Device = "cpu"
+	core, log := observer.New(zap.WarnLevel)
+	machine.Device, machine.Log = "cpu", zap.New(core)
 	result, err := runPipeline(l.pipeline(stages), l.TempDir(), machine)
-	return outcome{result, l.T}, errors.Join(err, failures(result))
+	return outcome{result, l.T, log}, errors.Join(err, failures(result))
+}
+
+// warns demands a warning with each of the phrases or, without any, that there is none.
+func (o outcome) warns(phrases ...string) {
+	o.t.Helper()
+	for _, phrase := range phrases {
+		if o.log.FilterMessageSnippet(phrase).Len() == 0 {
+			o.t.Errorf("the warnings are %v, want one with %q", o.log.All(), phrase)
+		}
+	}
+	if len(phrases) == 0 && o.log.Len() > 0 {
+		o.t.Errorf("the warnings are %v, want none", o.log.All())
+	}
 }
 
 // run runs stages on the CPU, and every job must finish.

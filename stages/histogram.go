@@ -61,6 +61,11 @@ func newHistogram(v spec.Values) (flow.Stage, error) {
 	if v.Has("variance") && !v.Has("weight") {
 		return nil, v.Errorf("variance", "it needs weight")
 	}
+	for _, item := range v.List("axes") { // first, since edges take time and memory
+		if h.bins *= int64(max(item.Object().Int("bins"), len(item.Object().List("edges"))-1, 1)); h.bins > maxBins {
+			return nil, v.Errorf("axes", "together they have more than %d bins; use fewer", maxBins)
+		}
+	}
 	for _, item := range v.List("axes") {
 		name := item.Object().Text("column")
 		if slices.ContainsFunc(h.axes, func(a events.Axis) bool { return a.Name == name }) {
@@ -70,9 +75,7 @@ func newHistogram(v spec.Values) (flow.Stage, error) {
 		if err != nil {
 			return nil, item.Errorf("%v", err)
 		}
-		if h.axes, h.bins = append(h.axes, events.Axis{Field: events.Field{Name: name}, Axis: axis}), h.bins*axis.Bins(); h.bins > maxBins {
-			return nil, v.Errorf("axes", "together they have more than %d bins; use fewer", maxBins)
-		}
+		h.axes = append(h.axes, events.Axis{Field: events.Field{Name: name}, Axis: axis})
 	}
 	return h, nil
 }
@@ -97,11 +100,13 @@ func newAxis(v spec.Values) (*expr.Axis, error) {
 }
 
 func (h *histogram) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	g, columns, start := &grid{axes: slices.Clone(h.axes)}, in[0].Columns, countEvents
+	g, columns := &grid{axes: slices.Clone(h.axes)}, in[0].Columns
+	var start startCounting
 	if in[0].Kind == flow.Frames {
-		g.stream, columns, start = pixelStream(in[0]), pixelColumns, countPixels(in[0])
+		g.stream, columns, start = pixelStream(in[0]), pixelColumns, h.pixelCounter(in[0])
 	} else {
 		g.stream = streamOf(in[0])
+		start = countEvents(g.stream)
 		defer touchFiles(job, g.stream.File)
 	}
 	out := &flow.Desc{Kind: flow.Table, Records: h.bins, Detail: g, Origin: noOrigin, Columns: []flow.Column{{Name: "count", Type: dtype.Int64}}}

@@ -1,19 +1,16 @@
 package stages
 
 import (
-	"runtime"
-
 	"jobrunner/internal/device"
-	"jobrunner/internal/dtype"
 	"jobrunner/internal/events"
-	"jobrunner/internal/expr"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
+	"jobrunner/internal/parallel"
 	"jobrunner/kernels"
 )
 
 // stripeBytesPerEvent ties the threads' copies of a histogram to the size of a tile, so that they shrink with the budget.
-const stripeBytesPerEvent = 64
+const stripeBytesPerEvent = 512
 
 // counter is a histogram at work in one slot.
 type counter struct {
@@ -32,15 +29,15 @@ func newCounter(m flow.Memory, events int64, code *byteCode, out *flow.Desc) *co
 	if len(out.Columns) > 1 {
 		c.to.Sums = m.State(8 * operand.SumLimbs * out.Records)
 	}
-	stripes := min(int64(runtime.GOMAXPROCS(0)), stripeBytesPerEvent*events/c.to.StripeBytes())
+	stripes := min(parallel.Threads(), stripeBytesPerEvent*events/c.to.StripeBytes())
 	c.to.Stripes = m.Stripes(stripes * c.to.StripeBytes())
 	return c
 }
 
-func (c *counter) count(w flow.Work, block flow.Block) {
+func (c *counter) count(w flow.Work, block flow.Block, tallies device.Buffer) {
 	events := c.load(block)
 	events.Verdicts = c.tally.verdicts
-	kernels.CountEvents(w, events, c.to)
+	kernels.CountAndTally(w, events, c.to, tallies)
 }
 
 func (c *counter) finish(w flow.Work) flow.Block {
@@ -52,52 +49,20 @@ func (c *counter) finish(w flow.Work) flow.Block {
 	return c.rows
 }
 
-func countEvents(m flow.Memory, shape flow.Shape, code *byteCode, out *flow.Desc) flow.Run {
-	c := newCounter(m, shape.Records, code, out)
-	return finisher{func(w flow.Work, in []flow.Block) flow.Block {
-		c.count(w, in[0])
-		c.tally.settle(w, in[0])
-		return flow.Block{}
-	}, c.finish}
-}
+// startCounting starts a histogram in one slot.
+type startCounting func(m flow.Memory, shape flow.Shape, code *byteCode, out *flow.Desc) flow.Run
 
-// pixelColumns are those of frames with all applied that was pending.
-var pixelColumns = []flow.Column{{Name: "value", Type: dtype.Float64}, {Name: "variance", Type: dtype.Float64}}
-
-// pixelStream takes pixels as events, numbered through all frames.
-func pixelStream(frames *flow.Desc) *events.Stream {
-	value, number, width, height := expr.Column(0, dtype.Float64), expr.RecordNumber(), float64(frames.Width), float64(frames.Height)
-	line := number.With(expr.Div, width).Unary(expr.Floor)
-	s := events.Bare(append([]events.Field{
-		{Name: "value", Unit: frames.Columns[0].Unit, Value: value}, {Name: "variance", Value: expr.Column(1, dtype.Float64)},
-		{Name: "x", Value: number.With(expr.Mod, width)}, {Name: "y", Value: line.With(expr.Mod, height)},
-	}, labelFields(frames.Labels, line.With(expr.Div, height), frames.Records)...)...)
-	s.Require(value.With(expr.Mul, 0).With(expr.Add, 1), "invalid or masked")
-	return s
-}
-
-func countPixels(frames *flow.Desc) func(flow.Memory, flow.Shape, *byteCode, *flow.Desc) flow.Run {
+func countEvents(stream *events.Stream) startCounting {
+	alone := stream.Take()
 	return func(m flow.Memory, shape flow.Shape, code *byteCode, out *flow.Desc) flow.Run {
-		width := int64(frames.Width)
-		band := int64(shape.Rows) * width
-		c, load, pixels := newCounter(m, band, code, out), frames.Loader(m), (&flow.Desc{Columns: pixelColumns}).Scratch(m, band)
-		var tallying bool // the blocks of a tile share one tally
+		c := newCounter(m, shape.Records, code, out)
 		return finisher{func(w flow.Work, in []flow.Block) flow.Block {
-			if account := w.Account(); !tallying {
-				tallying = true
-				w.Zero(c.tally.counts.Device)
-				w.Then(func() error {
-					tallying = false
-					return c.tally.report(code.Reasons, func(reason string, n int64) { account.Count("pixels in no bin: "+reason, n) })
-				})
+			if alone() {
+				c.tally.gather(w, code.Reasons, in[0].Fates.Account.Reject, func(tallies device.Buffer) { c.count(w, in[0], tallies) })
+			} else {
+				c.count(w, in[0], device.Buffer{})
+				c.tally.settle(w, in[0])
 			}
-			for frame := range in[0].N {
-				one := load(oneRecord(frames, in[0], frame))
-				kernels.Correct(w, one, pixels.Columns[0], pixels.Columns[1])
-				c.count(w, pixels.Holding(flow.Box{First: ((in[0].First+frame)*int64(frames.Height) + one.Y0) * width, N: one.Pixels()}))
-				kernels.TallyVerdicts(w, c.tally.verdicts, device.Buffer{}, one.Pixels(), c.tally.counts.Device)
-			}
-			c.tally.counts.Download(w)
 			return flow.Block{}
 		}, c.finish}
 	}

@@ -56,14 +56,6 @@ var integrateSpec = spec.Spec{
 	New: newIntegrate,
 }
 
-func choiceOf[T ~string](values []T) spec.Type {
-	names := make([]string, len(values))
-	for i, value := range values {
-		names[i] = string(value)
-	}
-	return spec.Choice(names...)
-}
-
 type integrate struct {
 	place      *placement // nil if centre_from alone gives the geometry
 	options    binning.Options
@@ -100,15 +92,9 @@ func newIntegrate(v spec.Values) (flow.Stage, error) {
 	return s, err
 }
 
-func ifGiven[T any](v spec.Values, name string, get func(string) T) *T {
-	if !v.Has(name) {
-		return nil
-	}
-	return new(get(name))
-}
-
 func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
+	warnOfPicture(job, frames, "integrate")
 	g, err := s.geometry(in)
 	if err != nil {
 		return nil, err
@@ -116,6 +102,10 @@ func (s *integrate) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	matrix, err := integrationMatrix(job, frames, g, s.options)
 	if err != nil {
 		return nil, s.place.blame(err)
+	}
+	if len(matrix.Entries) == 0 {
+		job.Log.Warn(fmt.Sprintf("no usable pixel lies in the range of integrate, so every bin is NaN; check that range is in %s, "+
+			"and that the mask is 0 where pixels are to be used", s.options.Unit))
 	}
 	out := frames.PerRecord(flow.Curves, curveColumns(int64(matrix.Bins()), s.sums)...)
 	out.Columns = append(out.Columns, commonOf(frames, out.Columns[0])...)

@@ -22,18 +22,18 @@ func gatherLabels(in *flow.Desc, of members, summed bool) []flow.Label {
 		i = in.Label("frame") + 1
 		labels = slices.Insert(labels, i, flow.Label{Name: framesLabel, Int: func(int64) int64 { return 1 }})
 	}
-	frames := labels[i].Int
+	frames, dosed := labels[i].Int, doses(in, of)
 	for k, l := range labels {
 		labels[k].Int, labels[k].Text, labels[k].Float = ofFirst(of, l.Int), ofFirst(of, l.Text), meanOf(of, l.Float)
 		switch {
 		case !summed:
 			labels[k].Total = meanOf(of, l.Total)
 		case l.Total != nil:
-			labels[k].Total = sumOf(of, l.Total)
+			labels[k].Total = sumOf(dosed, l.Total)
 		case l.Float != nil:
-			labels[k].Total = sumOf(of, l.Float)
+			labels[k].Total = sumOf(dosed, l.Float)
 		case k == i:
-			labels[k].Total = sumOf(of, func(int64) float64 { return 1 })
+			labels[k].Total = sumOf(dosed, func(int64) float64 { return 1 })
 		}
 	}
 	labels[i].Int = sumOf(of, frames)
@@ -41,6 +41,31 @@ func gatherLabels(in *flow.Desc, of members, summed bool) []flow.Label {
 }
 
 func isFrameCount(l flow.Label) bool { return l.Name == framesLabel && l.Int != nil }
+
+// isRenumbered reports whether the numbers in `frame` are other than those of single loaded frames.
+func isRenumbered(d *flow.Desc) bool {
+	return slices.ContainsFunc(d.Labels, func(l flow.Label) bool { return l.Ordinal || isFrameCount(l) })
+}
+
+// doses yields one member for each stretch of time. Bins of flight time, say, each have the whole charge of theirs.
+func doses(in *flow.Desc, of members) members {
+	i := slices.IndexFunc(in.Labels, weighs)
+	if i < 0 {
+		return of
+	}
+	return func(record int64) iter.Seq[int64] {
+		return func(yield func(int64) bool) {
+			seen := map[int64]bool{}
+			for member := range of(record) {
+				slice := in.Labels[i].Int(member)
+				if !seen[slice] && !yield(member) {
+					return
+				}
+				seen[slice] = true
+			}
+		}
+	}
+}
 
 func ofFirst[T any](of members, value func(int64) T) func(int64) T {
 	if value == nil {
@@ -94,4 +119,15 @@ func reject(account *flow.Account, d *flow.Desc, record int64, reason string) {
 	for loaded, end := d.Loaded(record); loaded < end; loaded++ {
 		account.RejectOnce(reason, loaded)
 	}
+}
+
+// labelNumber is NaN for a label that is no number.
+func labelNumber(l flow.Label, record int64) float64 {
+	switch {
+	case l.Int != nil:
+		return float64(l.Int(record))
+	case l.Float != nil:
+		return l.Float(record)
+	}
+	return math.NaN()
 }

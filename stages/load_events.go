@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"go.uber.org/zap"
 
-	"jobrunner/internal/device"
-	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile"
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/eventfile/tpx3"
 	"jobrunner/internal/events"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/scan"
@@ -24,12 +25,13 @@ var loadEventsSpec = spec.Spec{
 	Example: "use: load_events\ncarry:\n  temperature: /entry/sample/temperature",
 	Gives:   flow.Events,
 	Fields: []spec.Field{
-		spec.Optional("groups", spec.List(spec.Text()), "NeXus: the NXevent_data groups, by path, name or pattern. By default all but monitors and rejected events."),
+		spec.Optional("groups", spec.List(spec.Text()), "NeXus: the NXevent_data groups or monitors, by path, name or pattern. By default all but monitors and rejected events."),
 		spec.Optional("hdu", spec.Int().Min(0), "FITS: the table to read, from 0; by default the one with the events."),
+		spec.Optional("trigger", spec.Choice(tpx3.Triggers...), "Timepix3: the input and edge from which `tof_us` counts; by default `tdc1_rising`."),
 		spec.Optional("units", spec.Map(spec.Text()), "NeXus: the units of fields that lack them or have them wrong, such as `event_time_offset: ns`."),
 		spec.Optional("charge", spec.Text(), "NeXus: the log of each pulse's proton charge, if it is not the facility's usual one."),
 		spec.Optional("carry", spec.Map(spec.Text()), "NeXus: columns to add, by name. Each holds the latest reading of a log at the time of the event's pulse."),
-		spec.Optional("columns", spec.List(spec.Text()), "The file's columns that are passed on, and so written with the events; by default all."),
+		spec.Optional("columns", spec.List(spec.Text()), "The file's columns that are passed on, and so written with the events; by default all but decimals and Arrow's times of day."),
 	},
 	Columns: []spec.Column{
 		{Name: "event_id, event_time_offset", Help: "NeXus: as stored."},
@@ -37,6 +39,7 @@ var loadEventsSpec = spec.Spec{
 		{Name: "chip, col, row, tot, time_s, tof_us", Help: "Timepix3. `tof_us` counts from the latest trigger."},
 	},
 	New: newEventLoader, Group: groupEventFiles,
+	Family: func(_ spec.Values, path string) string { return scan.WithoutExtension(path) },
 }
 
 func groupEventFiles(_ spec.Values, paths []string) (inputs []flow.Input, _ error) {
@@ -48,13 +51,13 @@ func groupEventFiles(_ spec.Values, paths []string) (inputs []flow.Input, _ erro
 
 type eventLoader struct {
 	options event.Options
-	columns []string
 	carry   []spec.Entry
 }
 
 func newEventLoader(v spec.Values) (flow.Stage, error) {
-	l := &eventLoader{columns: textsOf(v.List("columns")), carry: v.Map("carry"), options: event.Options{
+	l := &eventLoader{carry: v.Map("carry"), options: event.Options{
 		Groups: textsOf(v.List("groups")), Charge: v.Text("charge"), HDU: ifGiven(v, "hdu", v.Int), Units: map[string]string{},
+		Trigger: v.Text("trigger"), Columns: textsOf(v.List("columns")),
 	}}
 	for _, entry := range v.Map("units") {
 		l.options.Units[entry.Name] = entry.Text()
@@ -62,16 +65,11 @@ func newEventLoader(v spec.Values) (flow.Stage, error) {
 	return l, nil
 }
 
-func textsOf(list []spec.Value) (texts []string) {
-	for _, item := range list {
-		texts = append(texts, item.Text())
-	}
-	return texts
-}
-
 func (l *eventLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
-	job.Touch(job.Input.Paths[0])
-	file, err := eventfile.Open(job.Input.Paths[0], l.options)
+	path, options := job.Input.Paths[0], l.options
+	options.Warn = warnOnce(job, path)
+	job.Touch(path)
+	file, err := eventfile.Open(path, options)
 	if err != nil {
 		return nil, mayArrive(err)
 	}
@@ -86,9 +84,43 @@ func (l *eventLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 	for _, c := range append(slices.Clip(file.Columns), event.Column{Type: events.PulseNumbers}) {
 		out.Columns = append(out.Columns, flow.Column{Name: c.Name, Unit: c.Unit, Type: c.Type, Wanted: new(bool)})
 	}
-	return &flow.Step{Out: out, Needs: flow.Needs{LeastRecords: 1024}, Load: func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
+	needs := flow.Needs{LeastRecords: 1024}
+	if file.Format == "nexus" { // other formats may have to decode much that lies before a tile
+		needs.CachedRecords = 1 << 19
+	}
+	planned := sync.OnceFunc(func() { warnOfOmitted(file, out, options) })
+	return &flow.Step{Out: out, Needs: needs, Load: func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
+		planned()
 		return newEventReader(file, out, m, tile.Records)
 	}}, nil
+}
+
+// warnOnce drops repeats, since several stages may read the same part of a file.
+func warnOnce(job *flow.Job, path string) func(string) {
+	var said sync.Map
+	return func(message string) {
+		if _, again := said.LoadOrStore(message, true); !again {
+			job.Log.Warn(path + ": " + message)
+		}
+	}
+}
+
+// warnOfOmitted speaks up if the stages below take all the columns that there are, as a write of events does.
+func warnOfOmitted(file *eventfile.File, out *flow.Desc, options event.Options) {
+	for i, c := range file.Columns {
+		if c.Stored == i && !c.PerPulse && out.Columns[i].Absent() {
+			return
+		}
+	}
+	var lost []string
+	for _, omitted := range file.Omitted {
+		if omitted.Lost {
+			lost = append(lost, fmt.Sprintf("%s (%v)", omitted.Name, omitted.Reason))
+		}
+	}
+	if lost = slices.Compact(lost); len(lost) > 0 && len(options.Columns) == 0 {
+		options.Warnf("the events are passed on without %s; to accept that, list the columns to keep in `columns` of load_events", strings.Join(lost, ", "))
+	}
 }
 
 // Probe tells a finished file from one that may grow.
@@ -101,7 +133,7 @@ func (l *eventLoader) Probe(job *flow.Job) (whole bool, err error) {
 }
 
 func (l *eventLoader) describe(file *eventfile.File) (*events.Stream, error) {
-	stream, err := events.Of(file, l.columns)
+	stream, err := events.Of(file, l.options.Columns)
 	if err == nil && l.options.Charge != "" {
 		_, err = file.Charge()
 	}
@@ -135,62 +167,4 @@ func mayArrive(err error) error {
 		return flow.Incomplete{Cause: err}
 	}
 	return err
-}
-
-// eventReader sends the wanted columns one after the other, as they are stored.
-type eventReader struct {
-	file    *eventfile.File
-	desc    *flow.Desc
-	wanted  []int
-	tile    flow.Mirror
-	columns []device.Buffer
-}
-
-// pieceEvents is what one thread reads at once.
-const pieceEvents = 1 << 19
-
-func newEventReader(file *eventfile.File, desc *flow.Desc, m flow.Memory, records int64) *eventReader {
-	r := &eventReader{file: file, desc: desc, columns: make([]device.Buffer, len(desc.Columns))}
-	var bytes int64
-	for i, c := range desc.Columns {
-		if !c.Absent() {
-			r.wanted, bytes = append(r.wanted, i), bytes+device.Align(records*c.Bytes())
-		}
-	}
-	r.tile = m.Mirror(bytes)
-	return r
-}
-
-func (r *eventReader) Read(box flow.Box, each flow.Parallel) (flow.Mirror, error) {
-	starts, end := make([]int64, len(r.wanted)), int64(0)
-	for k, i := range r.wanted {
-		bytes := box.N * r.desc.Columns[i].Bytes()
-		starts[k], r.columns[i], end = end, r.tile.Device.Slice(end, bytes), end+device.Align(bytes)
-	}
-	return r.tile.Head(end), mayArrive(each(int((box.N+pieceEvents-1)/pieceEvents), func(piece int) error {
-		skip := int64(piece) * pieceEvents
-		n, targets := min(pieceEvents, box.N-skip), make([][]byte, len(r.wanted))
-		for k, i := range r.wanted {
-			size := r.desc.Columns[i].Bytes()
-			targets[k] = r.tile.Host[starts[k]+skip*size:][:n*size]
-		}
-		return r.fill(box.First+skip, int(n), targets)
-	}))
-}
-
-func (r *eventReader) fill(first int64, n int, targets [][]byte) error {
-	stored := r.wanted
-	if last := len(stored) - 1; last >= 0 && stored[last] == len(r.file.Columns) {
-		pulses, err := r.file.Pulses()
-		if err != nil {
-			return err
-		}
-		events.NumberPulses(pulses, first, dtype.View[int32](targets[last]))
-		stored = stored[:last]
-	}
-	return r.file.Read(stored, first, n, targets)
-}
-
-func (r *eventReader) Decode(w flow.Work, part flow.Box) flow.Block {
-	return flow.Block{Box: part, Columns: r.columns, Fates: &flow.Fates{Account: w.Account()}}
 }

@@ -1,12 +1,16 @@
 package stages
 
 import (
+	"errors"
 	"fmt"
-	"path"
+	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.uber.org/zap"
 
 	"jobrunner/internal/flow"
@@ -25,12 +29,13 @@ var loadFramesSpec = spec.Spec{
 	Gives:   flow.Frames,
 	Fields: []spec.Field{
 		spec.Optional("dataset", spec.Text(), "The HDF5 dataset to read, exactly. Its last two axes are rows and columns."),
-		spec.Optional("entries", spec.Text(), "A pattern such as `*.1`. Each NXentry that matches is a job, and relative paths start there."),
+		spec.Optional("entries", spec.Text(), "A pattern such as `*.1` or `{1,3}.1`. Each NXentry that matches is a job, and relative paths start there."),
+		spec.Optional("entries_with", spec.Text(), "A path such as `instrument/eiger`. The entries that lack it are no jobs."),
 		spec.Optional("channel", spec.Either(spec.Int().Min(0), spec.Text()), "The channel to read, from 0 or by name, if the frames have several."),
 		spec.Optional("hdu", spec.Int().Min(0), "The part of a FITS file to read, from 0; by default the first with an image."),
 		spec.Default("invalid", spec.Choice(scan.RuleNames...), "auto",
 			"Which values are no measurement, besides NaN and infinity: what the file and the detector say, none, negative ones, or the type's maximum."),
-		spec.Default("file_mask", spec.Bool(), true, "Whether to exclude the pixels that the file's pixel_mask flags."),
+		spec.Default("file_mask", spec.Bool(), true, "Whether to exclude the pixels that the file's pixel_mask and pixel_mask_N flag."),
 		spec.Optional("carry", spec.Map(spec.Either(spec.Text(), spec.Object(carryFields...))),
 			"Columns to add to each frame's row, by name: from a dataset, a header field, or a CSV file."),
 		spec.Default("allow_partial", spec.Bool(), false, "Whether a scan that lacks frames gives the others, under their true numbers."),
@@ -45,8 +50,9 @@ var loadFramesSpec = spec.Spec{
 		{Name: "frame", Type: "int64", Help: "The frame's number in the job, from 0."},
 		{Name: "index_0, index_1, ...", Type: "int64", Help: "Its place on each axis of a map scan."},
 	},
-	New:   newFrameLoader,
-	Group: groupScans,
+	New:    newFrameLoader,
+	Group:  groupScans,
+	Family: func(v spec.Values, path string) string { return scan.Family(path, !v.Bool("series")) },
 }
 
 var carryFields = []spec.Field{
@@ -65,8 +71,11 @@ type frameLoader struct {
 }
 
 func newFrameLoader(v spec.Values) (flow.Stage, error) {
-	if _, err := path.Match(v.Text("entries"), ""); err != nil {
-		return nil, v.Errorf("entries", "%q has a [ that is never closed", v.Text("entries"))
+	switch {
+	case !doublestar.ValidatePattern(v.Text("entries")):
+		return nil, v.Errorf("entries", "%q has a [ or { that is never closed", v.Text("entries"))
+	case v.Has("entries_with") && !v.Has("entries"):
+		return nil, v.Errorf("entries_with", `it goes with entries, which may be "*"`)
 	}
 	options := scanOptions(v)
 	for _, entry := range v.Map("carry") {
@@ -85,15 +94,13 @@ func groupScans(v spec.Values, paths []string) ([]flow.Input, error) {
 
 func scanOptions(v spec.Values) scan.Options {
 	o := scan.Options{
-		Dataset: v.Text("dataset"), Entries: v.Text("entries"), Channel: v.Text("channel"), Wavelength: v.Text("wavelength"),
+		Dataset: v.Text("dataset"), Entries: v.Text("entries"), EntriesWith: v.Text("entries_with"),
+		Channel: v.Text("channel"), Wavelength: v.Text("wavelength"),
 		Invalid:  scan.Rule(max(slices.Index(scan.RuleNames, v.Text("invalid")), 0)),
-		FileMask: v.Bool("file_mask"), AllowPartial: v.Bool("allow_partial"), NoSeries: !v.Bool("series"),
+		FileMask: v.Bool("file_mask"), AllowPartial: v.Bool("allow_partial"), NoSeries: !v.Bool("series"), HDU: ifGiven(v, "hdu", v.Int),
 	}
 	if v.Get("channel").Is(spec.KindInt) {
 		o.Channel = strconv.Itoa(v.Int("channel"))
-	}
-	if hdu := v.Int("hdu"); v.Has("hdu") {
-		o.HDU = &hdu
 	}
 	if v.Get("wavelength").Is(spec.KindObject) {
 		o.Wavelength, o.WavelengthUnit = v.Object("wavelength").Text("path"), v.Object("wavelength").Text("unit")
@@ -128,14 +135,27 @@ func newCarry(entry spec.Entry) (scan.Carry, error) {
 	return c, nil
 }
 
+// carries gives files their paths. A reference may lack one, since only the stages above can need its columns.
+func (l *frameLoader) carries(job *flow.Job) (carries []scan.Carry) {
+	for _, c := range l.options.Carry {
+		if c.File != "" {
+			c.File = spec.JobFile(c.File).Path(job.Input)
+		}
+		if c.File != "" && job.Lacks != nil {
+			job.Touch(c.File)
+			if _, err := os.Stat(c.File); errors.Is(err, fs.ErrNotExist) {
+				job.Lacks(fmt.Sprintf("it carries no %s until there is a file %s", c.Name, c.File))
+				continue
+			}
+		}
+		carries = append(carries, c)
+	}
+	return carries
+}
+
 func (l *frameLoader) open(job *flow.Job) (*scan.Scan, error) {
 	input, options := job.Input, l.options
-	options.Carry = slices.Clone(options.Carry)
-	for i, c := range options.Carry {
-		if c.File != "" {
-			options.Carry[i].File = spec.JobFile(c.File).Path(job.Input)
-		}
-	}
+	options.Carry = l.carries(job)
 	if l.file != "" {
 		var err error
 		if input, err = scan.Companion(job, l.file.Path(job.Input), options); err != nil {
@@ -157,7 +177,13 @@ func (l *frameLoader) Plan(job *flow.Job, _ []*flow.Desc) (*flow.Step, error) {
 		return nil, err
 	}
 	job.Log.Info("found frames", zap.String("in", s.Found), zap.Int64("frames", s.Desc.Records),
-		zap.String("invalid", s.Rule), zap.String("mask", s.MaskPath))
+		zap.String("invalid", s.Rule), zap.String("mask", strings.Join(s.Masks, ", ")))
+	for _, mask := range s.UnfitMasks {
+		job.Log.Warn("load_frames does not apply the file's mask " + mask + ", which cannot be read as one image of the frames' shape")
+	}
+	for _, warning := range s.Warnings {
+		job.Log.Warn(warning)
+	}
 	return loadFrames(s.Desc, s.Frames, s.Saturated), nil
 }
 

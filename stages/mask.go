@@ -52,7 +52,7 @@ func (s mask) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	var image *flow.Constant
 	var err error
 	if s.Has("file") {
-		if image, err = calibrationImage(job, out, s.File("file"), s.Text("dataset"), excluded); err != nil {
+		if image, err = calibrationImage(job, out, s.File("file"), s.Text("dataset"), asMask); err != nil {
 			return nil, err
 		}
 	}
@@ -60,13 +60,6 @@ func (s mask) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		pixels.Mask, err = s.union(job, out, image)
 	}
 	return &flow.Step{Out: out}, err
-}
-
-func excluded(value float64) uint8 {
-	if value != 0 {
-		return 1
-	}
-	return 0
 }
 
 func (s mask) union(job *flow.Job, frames *flow.Desc, image *flow.Constant) (*flow.Constant, error) {
@@ -78,7 +71,10 @@ func (s mask) union(job *flow.Job, frames *flow.Desc, image *flow.Constant) (*fl
 			union[i] |= value
 		}
 		for _, shape := range s.shapes {
-			shape.paint(union, frames.Width)
+			if !shape.paint(union, frames.Width) {
+				job.Log.Warn(fmt.Sprintf("the mask's %s holds no pixel of frames with %d columns (x) and %d rows (y); check its place, which is in pixels",
+					shape.name, frames.Width, frames.Height))
+			}
 		}
 		return flow.NewConstant(union), int64(len(union)), nil
 	})

@@ -15,11 +15,12 @@ import (
 type matrix struct {
 	*binning.Matrix
 	parts      [7]*flow.Constant // in the order of operand.Matrix
-	mostPixels int64             // in any bin
+	runTotals  *flow.Constant
+	mostPixels int64 // in any bin
 }
 
 func integrationMatrix(job *flow.Job, frames *flow.Desc, g geometry.Geometry, o binning.Options) (*matrix, error) {
-	o.Height, o.Width = frames.Height, frames.Width
+	o.Height, o.Width, o.Memory = frames.Height, frames.Width, job.Memory
 	settings, err := json.Marshal(o)
 	if err != nil {
 		return nil, err
@@ -39,13 +40,13 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 			return nil, 0, err
 		}
 		binRuns, runsByBin, mostPixels := built.ListRunsByBin()
-		m := &matrix{Matrix: built, mostPixels: mostPixels}
+		m := &matrix{Matrix: built, runTotals: flow.KeyedConstant(key+" totals", built.RunTotals), mostPixels: mostPixels}
 		m.parts = [...]*flow.Constant{
 			flow.KeyedConstant(key+" patches", m.PatchRuns), flow.KeyedConstant(key+" bins", m.RunBin),
 			flow.KeyedConstant(key+" runs", m.RunEntries), flow.KeyedConstant(key+" entries", m.Entries),
 			flow.KeyedConstant(key+" norm", m.Norm), flow.KeyedConstant(key+" lists", binRuns), flow.KeyedConstant(key+" listed", runsByBin),
 		}
-		var bytes int64
+		bytes := m.runTotals.Size
 		for _, part := range m.parts {
 			bytes += part.Size
 		}
@@ -55,7 +56,7 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 
 // sweeper takes the memory for summing blocks of this shape, and returns a function that sets up the sweep of one.
 func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc) func(flow.Block) operand.Binning {
-	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins())}}
+	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins()), RunTotals: memory.HostConstant(m.runTotals)}}
 	on := &b.Matrix
 	for i, buffer := range []*device.Buffer{&on.PatchRuns, &on.RunBin, &on.RunEntries, &on.Entries, &on.Norm, &on.BinRuns, &on.RunsByBin} {
 		*buffer = memory.Constant(m.parts[i])

@@ -53,7 +53,7 @@ func (s merge) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	used := ranking{test.scores, s.limit}
 	out := curves.Clone()
 	out.Records, out.Labels = min(curves.Records, 1), gatherLabels(curves, func(int64) iter.Seq[int64] { return used.admitted }, false)
-	out.Labels = slices.DeleteFunc(out.Labels, func(l flow.Label) bool { return l.Groups > 0 })
+	out.Labels = slices.DeleteFunc(out.Labels, flow.Label.IsHidden)
 	out.Merged = true
 	out.Origin = wholeJob(curves)
 	return &flow.Step{

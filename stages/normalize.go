@@ -9,7 +9,6 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/spec"
-	"jobrunner/internal/yamldoc"
 	"jobrunner/kernels"
 )
 
@@ -32,6 +31,7 @@ var normalizeSpec = spec.Spec{
 	},
 	Columns: []spec.Column{{Name: "sum_normalization", Type: "list of float64", Help: "Is divided by the same, so that the sums still give the intensity."}},
 	New:     newNormalize,
+	Check:   checkMonitors,
 }
 
 var numberOrColumn = spec.Either(spec.Float().Above(0), spec.Text())
@@ -45,12 +45,14 @@ type term struct {
 
 func (t term) multiplies() bool { return t.field == "factor" || t.field == "absolute_scale" }
 
-// normalize has its terms in the order of the fields.
+var termFields = []string{"monitor", "exposure", "transmission", "thickness", "factor", "absolute_scale"}
+
+// normalize has its terms in the order of termFields.
 type normalize []term
 
 func newNormalize(v spec.Values) (flow.Stage, error) {
 	var s normalize
-	for _, field := range []string{"monitor", "exposure", "transmission", "thickness", "factor", "absolute_scale"} {
+	for _, field := range termFields {
 		if v.Has(field) {
 			s = append(s, term{field, v.Text(field), v.Float(field)})
 		}
@@ -61,28 +63,34 @@ func newNormalize(v spec.Values) (flow.Stage, error) {
 	return s, nil
 }
 
-// label finds a term's values. One that the sample sheet gives is noted in out.
+func (s normalize) columns() (names []string) {
+	for _, t := range s {
+		if t.column != "" {
+			names = append(names, t.column)
+		}
+	}
+	return names
+}
+
+// label finds a term's values.
 func (t term) label(job *flow.Job, out *flow.Desc) (flow.Label, error) {
 	if t.column == "" {
 		return flow.Label{Float: func(int64) float64 { return t.number }}, nil
 	}
 	var names []string
-	for i, l := range slices.Concat(out.Labels, job.Labels) {
+	for _, l := range slices.Concat(out.Labels, job.Labels) {
 		switch {
 		case l.Name == t.column && l.WhyText != "":
 			return l, fmt.Errorf("%s: the column %q is text because %s; write a plain number there, or leave the cell empty", t.field, t.column, l.WhyText)
 		case l.Name == t.column && l.Float == nil:
 			return l, fmt.Errorf("%s: the column %q does not hold measured numbers", t.field, t.column)
 		case l.Name == t.column:
-			if i >= len(out.Labels) {
-				out.FromSheet += fmt.Sprintf("%q=%v ", l.Name, l.Float(0))
-			}
 			return l, nil
-		case l.Float != nil:
+		case l.Float != nil && !l.IsHidden():
 			names = append(names, l.Name)
 		}
 	}
-	return flow.Label{}, fmt.Errorf("%s: neither carry nor the sample sheet has a column %q; %s", t.field, t.column, yamldoc.Suggest(t.column, names))
+	return flow.Label{}, fmt.Errorf("%s: %s", t.field, noSuchColumn(t.column, names))
 }
 
 // values gives each term's value for a record, and amends the labels of out.
@@ -133,12 +141,12 @@ func (s normalize) factor(values []func(int64) float64, record int64) (factor fl
 }
 
 func (s normalize) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
-	from, out, start := in[0], in[0].Clone(), scaleRows
-	if from.Kind == flow.Frames {
-		out, start = computedFrames(from, false), scaleFrames
-		out.Columns = append(out.Columns, commonOf(from, out.Columns[1])...)
-	}
+	from := in[0]
+	out, start := scaling(from)
 	if !slices.ContainsFunc(out.Columns, func(c flow.Column) bool { return c.Power != 0 }) {
+		if _, isHistogram := from.Detail.(*grid); isHistogram {
+			return nil, fmt.Errorf("the table of %s holds exact counts; put curve or as_frame between the two", from.Stage)
+		}
 		return nil, fmt.Errorf("the table of %s has nothing to normalise; move this stage above it", from.Stage)
 	}
 	values, err := s.values(job, out)
@@ -146,13 +154,14 @@ func (s normalize) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		return nil, err
 	}
 	factor := func(record int64) (float64, string) { return s.factor(values, record) }
+	reweigh(out, factor)
 	if from.Kind == flow.Frames {
 		out.Pixels.Quantum = func(record int64) float64 {
 			k, _ := factor(record)
 			return k * k * quantumOf(from)(record)
 		}
 	}
-	return &flow.Step{Out: out, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
+	return &flow.Step{Out: out, FromSheet: s.columns(), Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
 		scale, factors := start(m, shape, from, out), m.Mirror(8*shape.Records)
 		return flow.PushFunc(func(w flow.Work, in []flow.Block) flow.Block {
 			return scale(w, in[0], uploadEach(w, factors, in[0].Box, func(record int64) float64 {
@@ -164,6 +173,16 @@ func (s normalize) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 			}))
 		}), shape
 	}}, nil
+}
+
+// scaling describes records that are each multiplied by a factor.
+func scaling(from *flow.Desc) (out *flow.Desc, start func(m flow.Memory, shape flow.Shape, from, out *flow.Desc) scaler) {
+	if from.Kind != flow.Frames {
+		return from.Clone(), scaleRows
+	}
+	out = computedFrames(from, false)
+	out.Columns = append(out.Columns, commonOf(from, out.Columns[1])...)
+	return out, scaleFrames
 }
 
 // scaler multiplies each record of a block by its factor.

@@ -56,6 +56,13 @@ func paintingOf(frames *flow.Desc, element dtype.Type, height, width int) *flow.
 	return out
 }
 
+// warnOfPicture is for the stages that take pixels for the detector's counts.
+func warnOfPicture(job *flow.Job, frames *flow.Desc, stage string) {
+	if frames.Pixels.Picture != "" {
+		job.Log.Warn(frames.Pixels.Picture + ", but " + stage + " takes them for a detector's own, in its geometry and its sigma; give it a from above that stage")
+	}
+}
+
 // startPainting runs a kernel that turns each band of frames into the same band of images.
 func startPainting(m flow.Memory, shape flow.Shape, frames, images *flow.Desc, paint func(flow.Work, operand.Frames, operand.Image)) flow.PushFunc {
 	element := images.Columns[0].Type

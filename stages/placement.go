@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"jobrunner/internal/flow"
 	"jobrunner/internal/geometry"
@@ -40,6 +41,7 @@ type placement struct {
 	detector         *geometry.Detector
 	wavelength       float64
 	headerWavelength bool
+	needsWavelength  bool
 }
 
 // statesGeometry reports whether any of geometryFields is given.
@@ -52,6 +54,7 @@ func newPlacement(v spec.Values) (p placement, err error) {
 		return p, v.Errorf("poni", "give the geometry in exactly one way: poni, fit2d, or header: true")
 	}
 	p.wavelength, p.headerWavelength = v.Float("wavelength")*angstrom, v.Get("wavelength").Is(spec.KindChoice)
+	p.needsWavelength = !v.Declares("unit") || geometry.Unit(v.Text("unit")).NeedsWavelength()
 	if p.detector, err = detectorOf(v); err != nil {
 		return p, err
 	}
@@ -117,7 +120,29 @@ func (p *placement) geometry(frames *flow.Desc) (g geometry.Geometry, err error)
 	case p.headerWavelength || header != nil && header.WavelengthChosen:
 		g.Wavelength = header.Wavelength
 	}
+	if err == nil {
+		err = p.checkSteady(header)
+	}
 	return g, err
+}
+
+// checkSteady refuses frames whose headers differ in what is taken from them.
+func (p *placement) checkSteady(h *flow.Header) error {
+	if h == nil || h.Drift == nil {
+		return nil
+	}
+	takesPosition := p.fit2d == nil && p.poni.Path == ""
+	takesWavelength := (takesPosition || p.headerWavelength) && p.needsWavelength && p.wavelength == 0 && !h.WavelengthChosen
+	if !takesPosition && !takesWavelength {
+		return nil
+	}
+	switch wavelength, position := h.Drift(); {
+	case takesPosition && position != nil:
+		return position
+	case takesWavelength:
+		return wavelength
+	}
+	return nil
 }
 
 func (p *placement) fromHeader(h *flow.Header) (geometry.Geometry, error) {
@@ -130,13 +155,29 @@ func (p *placement) fromHeader(h *flow.Header) (geometry.Geometry, error) {
 	case math.IsNaN(h.BeamX + h.BeamY):
 		return lacks("states no beam centre")
 	case h.TwoTheta != 0:
-		return lacks(fmt.Sprintf("has the detector swung by %g°, about an axis that it does not define", h.TwoTheta))
+		return lacks(fmt.Sprintf("has the detector swung by %g°, and serves only for one that faces the beam", h.TwoTheta))
 	case p.detector != nil:
 		return geometry.FromBeamCentre(*p.detector, h.Distance, h.BeamX, h.BeamY, h.Wavelength)
 	case h.PixelWidth == 0 || h.PixelHeight == 0:
 		return lacks("states no pixel size")
 	}
 	return geometry.FromBeamCentre(geometry.Generic(h.PixelHeight, h.PixelWidth), h.Distance, h.BeamX, h.BeamY, h.Wavelength)
+}
+
+func (s *integrate) Warnings() []string  { return s.place.warnings() }
+func (s *beamCentre) Warnings() []string { return s.place.warnings() }
+func (s roi) Warnings() []string         { return s.place.warnings() }
+
+func (p *placement) warnings() []string {
+	if p == nil || p.poni.Path == "" {
+		return nil
+	}
+	absent := geometry.AbsentRotations(p.poni.Path)
+	if len(absent) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s has no line for %s, so it may be cut short; copy it again, or add lines such as \"%s: 0\" if that is meant",
+		p.poni.Name, strings.Join(absent, ", "), absent[0])}
 }
 
 // blame names the calibration file in an error that came of using it.

@@ -37,7 +37,7 @@ func TestADetectorFileThatAPONINamesIsPartOfTheRecipe(t *testing.T) {
 	defer func() { _ = runner.Close() }()
 	run := func(pixel float64) outcome {
 		l.detectorFile("pixels.h5", pixel)
-		return outcome{testenv.Must(runPipeline(path, output, pipeline.Machine{Device: "cpu"}))(t), t}
+		return outcome{Result: testenv.Must(runPipeline(path, output, pipeline.Machine{Device: "cpu"}))(t), t: t}
 	}
 	radius := run(1e-4).table("t")[0].list("radial")[0]
 	second := run(2e-4)
@@ -51,7 +51,7 @@ func TestADetectorFileThatAPONINamesIsPartOfTheRecipe(t *testing.T) {
 	}
 	rerun := func(sets ...string) outcome {
 		p := testenv.Must(pipeline.Rerun(output, stages.Registry(), pipeline.RerunOptions{Output: t.TempDir(), Sets: sets}))(t)
-		return outcome{testenv.Must(runner.Run(t.Context(), p, pipeline.Options{}))(t), t}
+		return outcome{Result: testenv.Must(runner.Run(t.Context(), p, pipeline.Options{}))(t), t: t}
 	}
 	if !maps.Equal(tableFiles(t, rerun().Output), tableFiles(t, output)) {
 		t.Error("a rerun without the calibration files gives other bytes")

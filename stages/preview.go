@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"fmt"
+
 	"jobrunner/internal/device"
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
@@ -30,6 +32,7 @@ func (s preview) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 		element = dtype.Float64
 	}
 	out := paintingOf(frames, element, (frames.Height+s.factor-1)/s.factor, (frames.Width+s.factor-1)/s.factor)
+	out.Pixels.Picture = fmt.Sprintf("preview has made each pixel the mean of %[1]d × %[1]d", s.factor)
 	return &flow.Step{Out: out, Needs: flow.Needs{Rows: s.factor, Gathers: true}, Start: func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
 		size := out.Columns[0].Bytes()
 		load, to := frames.Loader(m), operand.Image{Pixels: m.Scratch(shape.Records * size), Type: int64(element)}

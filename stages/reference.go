@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"hash"
-	"math"
-	"os"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -15,7 +16,6 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
-	"jobrunner/kernels"
 )
 
 // referenceMean is the totals over a reference's records.
@@ -35,20 +35,38 @@ func measuredReference(job *flow.Job, like *flow.Desc, inputs []flow.Input) (_ *
 		if err := job.Through(ctx, like, inputs, survey); err != nil || job.Checking {
 			return err
 		}
-		mean.totals.Key = fmt.Sprintf("reference %s %s %x", like.Recipe, like.FromSheet, survey.files.Sum(nil))
+		mean.totals.Key = fmt.Sprintf("reference %s %x", sheetCells(job, like), survey.files.Sum(nil))
 		totals, err = flow.Cached(job.Cache, mean.totals.Key, func() ([]float64, int64, error) {
-			sum := make(referenceSum, mean.totals.Size/8)
+			sum := &referenceSum{totals: make([]float64, mean.totals.Size/8)}
 			err := job.Through(ctx, like, inputs, sum)
-			if err == nil && mean.layout.isEmpty(sum) {
-				err = fmt.Errorf("the reference %s has no usable frame; check its monitor and its pixels", job.SourceOf(inputs[0].Paths[0]))
+			if err == nil && mean.layout.isEmpty(sum.totals) {
+				err = whyEmpty(job.SourceOf(inputs[0].Paths[0]), sum.account.Totals().Reasons)
 			}
-			return sum, mean.totals.Size, err
+			return sum.totals, mean.totals.Size, err
 		})
 		return err
 	}
 }
 
-// referenceSurvey is a stage that reads no data. It checks a reference's axes, and digests the state of its files.
+func whyEmpty(source string, rejected map[string]int64) error {
+	if len(rejected) == 0 {
+		return fmt.Errorf("the reference %s has no usable frame; check its monitor and its pixels", source)
+	}
+	return fmt.Errorf("the reference %s has no usable frame or event after the job's stages (%s); "+
+		"if it needs other stages, reduce it with a pipeline of its own, and name that table as file", source, strings.Join(slices.Sorted(maps.Keys(rejected)), "; "))
+}
+
+// sheetCells spells out the job's numbers in the sample sheet that have gone into some data.
+func sheetCells(job *flow.Job, d *flow.Desc) (cells []string) {
+	for _, l := range job.Labels {
+		if slices.ContainsFunc(d.FromSheet, func(name string) bool { return strings.EqualFold(name, l.Name) }) {
+			cells = append(cells, fmt.Sprintf("%q=%v", l.Name, labelNumber(l, 0)))
+		}
+	}
+	return cells
+}
+
+// referenceSurvey is a stage that reads no data. It checks a reference's axes, and digests its recipe and the state of its files.
 type referenceSurvey struct {
 	like  *flow.Desc
 	files hash.Hash
@@ -57,10 +75,11 @@ type referenceSurvey struct {
 func (s referenceSurvey) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	// By the time of Prepare, the stages above have touched their own references too.
 	step := &flow.Step{Out: in[0], Prepare: func(context.Context) error {
-		fmt.Fprintf(s.files, "%q", job.Input.Entry)
+		s.compareUnits(job, in[0])
+		fmt.Fprintf(s.files, "%s %q", in[0].Recipe, job.Input.Entry)
 		for _, path := range job.Touched() {
-			if info, err := os.Stat(path); err == nil {
-				fmt.Fprintf(s.files, "%q %d %d", path, info.Size(), info.ModTime().UnixNano())
+			if state, err := fileState(path); err == nil {
+				fmt.Fprint(s.files, state)
 			}
 		}
 		return nil
@@ -71,54 +90,47 @@ func (s referenceSurvey) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error
 	return step, checkAxes([]string{"the job", "the reference"}, s.like, in[0])
 }
 
-// referenceSum is a stage that adds the totals of one input after another to itself.
-type referenceSum []float64
+// compareUnits only warns, since two spellings may mean one unit.
+func (s referenceSurvey) compareUnits(job *flow.Job, reference *flow.Desc) {
+	for _, name := range s.like.FromSheet {
+		if i, k := s.like.Label(name), reference.Label(name); i >= 0 && k >= 0 {
+			if ours, theirs := s.like.Labels[i].Unit, reference.Labels[k].Unit; ours != "" && theirs != "" && !strings.EqualFold(ours, theirs) {
+				job.Log.Warn(fmt.Sprintf("%s is in %s, but in %s for the reference %s; neither is converted, so give their ratio as scale", name, ours, theirs, job.Source))
+			}
+		}
+	}
+}
 
-func (s referenceSum) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
+// referenceSum is a stage that adds up the totals of one input after another.
+type referenceSum struct {
+	totals  []float64
+	account *flow.Account // of the last
+}
+
+func (s *referenceSum) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	from := in[0]
+	s.account = job.Account
 	from.Want(ownColumn, commonColumn)
 	layout := totalsOf(from)
 	via := &flow.Step{Needs: flow.Needs{Serial: true}}
-	via.Out = &flow.Desc{Kind: flow.Table, Records: 1, Columns: []flow.Column{{Name: "reference totals", Type: dtype.Float64, Length: int64(len(s))}}}
-	via.Start = func(m flow.Memory, _ flow.Shape) (flow.Run, flow.Shape) {
-		state := m.State(8 * int64(len(s)))
-		return finisher{totaller(from, m, func(group int64) operand.Totals { return layout.in(state.From(group * layout.bytes())) }), func(flow.Work) flow.Block {
+	via.Out = &flow.Desc{Kind: flow.Table, Records: 1, Columns: []flow.Column{{Name: "reference totals", Type: dtype.Float64, Length: int64(len(s.totals))}}}
+	total := weightedTotaller(from)
+	via.Start = func(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape) {
+		state := m.State(8 * int64(len(s.totals)))
+		return finisher{total(m, shape, func(group int64) operand.Totals { return layout.in(state.From(group * layout.bytes())) }), func(flow.Work) flow.Block {
 			return flow.Block{Box: flow.Box{N: 1}, Columns: []device.Buffer{state}}
 		}}, flow.Shape{Records: 1}
 	}
 	return &flow.Step{Out: from, Via: via, Host: func(*arrow.Schema, func(arrow.Record) error) (flow.Consumer, error) { return s, nil }}, nil
 }
 
-// totaller adds every record to the totals of its group.
-func totaller(from *flow.Desc, m flow.Memory, totals func(group int64) operand.Totals) flow.PushFunc {
-	add := recordAdder(from, m)
-	return func(w flow.Work, in []flow.Block) flow.Block {
-		for group, part := range byGroup(from, in[0]) {
-			add(w, part(from, in[0]), totals(group))
-		}
-		return flow.Block{}
-	}
-}
-
-func recordAdder(from *flow.Desc, m flow.Memory) func(flow.Work, flow.Block, operand.Totals) {
-	if from.Kind == flow.Curves {
-		return func(w flow.Work, curves flow.Block, totals operand.Totals) {
-			kernels.MergeAdd(w, curvesOf(curves, from.Columns[0].Length), operand.Selection{}, totals, operand.SumTotals{})
-		}
-	}
-	load, endless := from.Loader(m), operand.Grouping{Every: math.MaxInt64, Left: math.MaxInt64}
-	return func(w flow.Work, frames flow.Block, totals operand.Totals) {
-		kernels.Average(w, load(frames), commonNoise(frames), endless, totals, operand.Images{})
-	}
-}
-
-func (s referenceSum) Write(record arrow.Record) error {
+func (s *referenceSum) Write(record arrow.Record) error {
 	totals := record.Column(int(record.NumCols()) - 1).(*array.List).ListValues().(*array.Float64)
 	for i, value := range totals.Float64Values() {
-		s[i] += value
+		s.totals[i] += value
 	}
 	return nil
 }
 
-func (referenceSum) Close() error { return nil }
-func (referenceSum) Abort()       {}
+func (*referenceSum) Close() error { return nil }
+func (*referenceSum) Abort()       {}

@@ -59,6 +59,7 @@ func newROI(v spec.Values) (flow.Stage, error) {
 
 func (s roi) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	frames := in[0]
+	warnOfPicture(job, frames, "roi")
 	regions, err := s.regions(job, frames)
 	if err != nil {
 		return nil, err
@@ -97,14 +98,14 @@ func (s roi) regions(job *flow.Job, frames *flow.Desc) (r *regions, err error) {
 		v := entry.Object()
 		one := region{name: entry.Name, x: v.Pair("x"), y: v.Pair("y"), radial: v.Pair("range"), sector: ifGiven(v, "azimuth_range", v.Pair)}
 		if v.Has("file") {
-			if one.image, err = calibrationImage(job, frames, v.File("file"), "", excluded); err != nil {
+			if one.image, err = calibrationImage(job, frames, v.File("file"), "", asMask); err != nil {
 				return nil, err
 			}
 		}
 		r.named = append(r.named, one)
 	}
 	if file := s.File("labels"); s.Has("labels") {
-		if r.labels, err = calibrationImage(job, frames, file, s.Text("dataset"), func(value float64) float64 { return value }); err != nil {
+		if r.labels, err = calibrationImage(job, frames, file, s.Text("dataset"), asValues); err != nil {
 			return nil, err
 		}
 		if r.numbers, err = labelNumbers(job, r.labels); err != nil {

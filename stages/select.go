@@ -60,7 +60,11 @@ func (s selector) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 			return nil, err
 		}
 	}
-	decided := func() *flow.Step { return someFrames(frames, s.passing(job.Account, values)) }
+	decided := func() *flow.Step {
+		step := someFrames(frames, s.passing(job.Account, values))
+		step.FromSheet = []string{s.column}
+		return step
+	}
 	if len(in) == 1 {
 		values.carry(slices.Concat(frames.Labels, job.Labels))
 		return decided(), nil
@@ -85,11 +89,14 @@ func (s selector) check(in []*flow.Desc) error {
 	case len(in) > 2 || frames.Kind != flow.Frames || len(in) == 2 && tested.Kind == flow.Frames:
 		return errors.New("from must name the frames, and then the hits or the table to test, as in from: [load_frames, find_hits]")
 	case frames.Reload == nil:
-		return fmt.Errorf("%s computes its frames, and only stored ones can be selected; select above that stage", frames.Stage)
+		return fmt.Errorf("%s computes its frames, and only stored ones can be selected; select above that stage, or for events use filter", frames.Stage)
 	case tested.Found != (s.column == ""):
 		return errors.New("give column for a table or a carried value, and leave it out for hits")
-	case !tested.Found && (tested.Label("frame") < 0 && tested.Schema == nil || slices.ContainsFunc(tested.Labels, isFrameCount) || tested.Kind == flow.Events):
-		return fmt.Errorf("%s has no row for each frame", tested.Stage)
+	case tested.Found && streamOf(tested).Frames.Renumbered && frames.Records > 1:
+		return fmt.Errorf("the hits of %s are not those of single frames; find them above the stage that averages or bins the frames", tested.Stage)
+	case !tested.Found && (tested.Label("frame") < 0 && tested.Schema == nil || isRenumbered(tested) && max(frames.Records, tested.Records) > 1 || tested.Kind == flow.Events):
+		return fmt.Errorf("%s has no row for each frame; test the hits themselves, a table such as frame_stats, or the quantiles of a histogram "+
+			"whose first axis is frame, in bins of 1 from 0", tested.Stage)
 	}
 	return nil
 }

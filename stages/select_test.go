@@ -102,3 +102,32 @@ func TestSelectSaysWhatItCannotTest(t *testing.T) {
 		l.refuses([]string{words}, slices.Concat([]string{loadShots}, stages, []string{"use: write, table: t"})...)
 	}
 }
+
+func TestOnlyRowsOfSingleFramesCanSelect(t *testing.T) {
+	l := newLab(t)
+	l.shots(0, 3, 0, 0, 2, 1)
+	byQuantile := func(axis string) []string {
+		return []string{
+			loadShots, "use: histogram, axes: [{column: " + axis + "}, {column: value, range: [0, 200], bins: 200}]", "use: quantiles, at: [1]",
+			"use: select, from: [load_frames, quantiles], column: p100, min: 50", "use: frame_stats", writeResult,
+		}
+	}
+	sameColumn(t, l.run(byQuantile("frame, range: [-0.5, 5.5], bins: 6")...).table("result"), "frame", 1, 4, 5)
+	for _, axis := range []string{"frame, range: [3, 6], bins: 3", "frame, range: [0, 6], bins: 3", "y, range: [0, 6], bins: 6"} {
+		l.refuses([]string{"no row for each frame", "bins of 1 from 0"}, byQuantile(axis)...)
+	}
+	l.refuses([]string{"not those of single frames"},
+		loadShots, "use: average, every: 2", "use: find_hits, threshold: 20", "use: select, from: [load_frames, find_hits], min: 1", writeResult)
+}
+
+func TestHitsHaveTheCarriedNumbersOfTheirFrames(t *testing.T) {
+	l := newLab(t)
+	l.shots(1, 0, 2, 0, 1, 1)
+	stages := []string{loadShots, "use: select, column: i0, min: 20", findBright, "use: filter, where: {i0: [0, 45]}", "use: derive, columns: {each: sum / i0}", writeResult}
+	rows := l.run(stages...).table("result")
+	sameColumn(t, rows, "each", 5, 5, 2.5)
+	if _, written := rows[0]["i0"]; written {
+		t.Error("the table of hits has gained a column")
+	}
+	l.sameEverywhere(stages...)
+}

@@ -24,11 +24,7 @@ type frameValues struct {
 func (v *frameValues) carry(labels []flow.Label) {
 	l := labels[slices.IndexFunc(labels, func(l flow.Label) bool { return l.Name == v.column })]
 	for record := range v.frames.Records {
-		if l.Int != nil {
-			v.values[record] = float64(l.Int(record))
-		} else {
-			v.values[record] = l.Float(record)
-		}
+		v.values[record] = labelNumber(l, record)
 	}
 }
 

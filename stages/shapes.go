@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"fmt"
+
 	"jobrunner/internal/spec"
 )
 
@@ -8,7 +10,11 @@ func shapeFields() []spec.Field {
 	outside := spec.Default("outside", spec.Bool(), false, "Leave out what lies outside the shape instead.")
 	pixels := spec.Float().Unit("pixels")
 	return []spec.Field{
-		spec.Optional("rectangles", spec.List(spec.Object(append(rectangleFields(), outside)...)), "Rectangles to leave out."),
+		spec.Optional("rectangles", spec.List(spec.Object(
+			spec.Required("x", spec.Pair().Unit("pixels"), "The columns from the first up to, but without, the second."),
+			spec.Required("y", spec.Pair().Unit("pixels"), "The rows likewise."),
+			outside,
+		)), "Rectangles to leave out."),
 		spec.Optional("circles", spec.List(spec.Object(
 			spec.Required("x", pixels, "The centre's column."),
 			spec.Required("y", pixels, "The centre's row."),
@@ -22,47 +28,43 @@ func shapeFields() []spec.Field {
 	}
 }
 
-func rectangleFields() []spec.Field {
-	return []spec.Field{
-		spec.Required("x", spec.Pair().Unit("pixels"), "The columns from the first up to, but without, the second."),
-		spec.Required("y", spec.Pair().Unit("pixels"), "The rows likewise."),
-	}
-}
-
 // shape is a region of the detector, or all but that region.
 type shape struct {
 	region  interface{ holds(x, y float64) bool }
 	outside bool
+	name    string // its place in the stage's fields
 }
 
 func shapesOf(v spec.Values) (shapes []shape) {
-	for _, item := range v.List("rectangles") {
+	for i, item := range v.List("rectangles") {
 		f := item.Object()
-		shapes = append(shapes, shape{rectangle{f.Pair("x"), f.Pair("y")}, f.Bool("outside")})
+		shapes = append(shapes, shape{rectangle{f.Pair("x"), f.Pair("y")}, f.Bool("outside"), fmt.Sprint("rectangles.", i)})
 	}
-	for _, item := range v.List("circles") {
+	for i, item := range v.List("circles") {
 		f := item.Object()
-		shapes = append(shapes, shape{circle{f.Float("x"), f.Float("y"), f.Float("radius")}, f.Bool("outside")})
+		shapes = append(shapes, shape{circle{f.Float("x"), f.Float("y"), f.Float("radius")}, f.Bool("outside"), fmt.Sprint("circles.", i)})
 	}
-	for _, item := range v.List("polygons") {
+	for i, item := range v.List("polygons") {
 		var corners polygon
 		for _, point := range item.Object().List("points") {
 			corners = append(corners, point.Pair())
 		}
-		shapes = append(shapes, shape{corners, item.Object().Bool("outside")})
+		shapes = append(shapes, shape{corners, item.Object().Bool("outside"), fmt.Sprint("polygons.", i)})
 	}
 	return shapes
 }
 
-// paint sets the shape's pixels to 1.
-func (s shape) paint(image []uint8, width int) {
+// paint sets the shape's pixels to 1, and reports whether its region holds any pixel.
+func (s shape) paint(image []uint8, width int) (onDetector bool) {
 	for y := range len(image) / width {
 		for x := range width {
-			if s.region.holds(float64(x), float64(y)) != s.outside {
+			inside := s.region.holds(float64(x), float64(y))
+			if onDetector = onDetector || inside; inside != s.outside {
 				image[y*width+x] = 1
 			}
 		}
 	}
+	return onDetector
 }
 
 type rectangle struct{ x, y [2]float64 }

@@ -32,7 +32,8 @@ var splatSpec = spec.Spec{
 	Summary: "Spreads each event's flux over an image by a Moffat point-spread function, and gives a frame for each channel.",
 	Help: "A PSFEVENTS1 file supplies the size, the profile and the columns, and any field that is given replaces the file's. " +
 		"Pixel `i` covers `[i, i+1)`. Flux beyond an event's radius or the image's edge is reported as lost, and nothing is renormalised. " +
-		"The frames carry no variance of their own.",
+		"The frames carry no variance of their own.\n\n" +
+		"For hits, the image has the frames' size and spans them unless the fields say otherwise, and each hit is drawn at its window's centre.",
 	Example: "use: splat\nwidth: 512\nheight: 512\nx_range: [3968.5, 4224.5]\ny_range: [3968.5, 4224.5]\nfwhm: 2.7",
 	Takes:   []flow.Kind{flow.Events}, Gives: flow.Frames,
 	Fields: []spec.Field{
@@ -80,10 +81,10 @@ type splatSettings struct {
 	channels       []string
 }
 
-func (s splat) settings(header *event.PSF) (splatSettings, error) {
-	c := splatSettings{PSF: event.PSF{FWHM: 2.7, Beta: 4.5, Tail: 1e-4}}
-	if header != nil {
-		c = splatSettings{*header, "flux", "radius", []string{"red", "green", "blue"}}
+func (s splat) settings(stream *events.Stream) (splatSettings, error) {
+	c := splatSettings{PSF: event.PSF{Width: stream.Frames.Width, Height: stream.Frames.Height, FWHM: 2.7, Beta: 4.5, Tail: 1e-4}}
+	if stream.File != nil && stream.File.PSF != nil {
+		c = splatSettings{*stream.File.PSF, "flux", "radius", []string{"red", "green", "blue"}}
 	}
 	c.Width, c.Height = cmp.Or(s.Int("width"), c.Width), cmp.Or(s.Int("height"), c.Height)
 	c.FWHM, c.Beta, c.Tail = cmp.Or(s.Float("fwhm"), c.FWHM), cmp.Or(s.Float("beta"), c.Beta), cmp.Or(s.Float("tail"), c.Tail)
@@ -109,11 +110,14 @@ func (s splat) settings(header *event.PSF) (splatSettings, error) {
 func (s splat) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	stream := streamOf(in[0]).Clone()
 	defer touchFiles(job, stream.File)
-	c, err := s.settings(stream.File.PSF)
+	c, err := s.settings(stream)
 	if err != nil {
 		return nil, err
 	}
 	r := &rendering{job: job, method: s.Text("method"), events: in[0].Records, ownRadii: c.radius != "", profile: psf.NewMoffat(c.FWHM, c.Beta)}
+	if in[0].Found {
+		r.events = uncounted
+	}
 	radius := r.profile.Radius(c.Tail)
 	if !r.ownRadii && radius > psf.MaxReach {
 		return nil, fmt.Errorf("all but %g of the flux takes a radius of %.4g pixels, and the table ends at %d; raise tail, or use larger pixels", c.Tail, radius, psf.MaxReach)
@@ -152,7 +156,11 @@ func (s splat) values(stream *events.Stream, c splatSettings, radius float64) (_
 	}
 	for i, axis := range []string{"x", "y"} {
 		place := column(axis, s.Text(axis), 0)
-		if ends := s.Pair(axis + "_range"); s.Has(axis + "_range") {
+		ends, scales := s.Pair(axis+"_range"), s.Has(axis+"_range")
+		if f := stream.Frames; !scales && f.Width > 0 {
+			ends, scales = [2]float64{-f.Centre, float64([]int{f.Width, f.Height}[i]) - f.Centre}, true
+		}
+		if scales {
 			place = place.With(expr.Sub, ends[0]).With(expr.Mul, float64([]int{c.Width, c.Height}[i])/(ends[1]-ends[0]))
 		}
 		use(place, -math.MaxFloat64, math.Inf(1), s.Text(axis)+" is missing")
@@ -179,7 +187,7 @@ func (r *rendering) describe(channels []string) *flow.Desc {
 		Columns: []flow.Column{{Name: "signal", Type: dtype.Float64, Length: r.canvas.Height * r.canvas.Width, Power: 1}},
 		Pixels:  flow.Pixels{Valid: flow.AllFinite()},
 		Labels: []flow.Label{
-			{Name: "frame", Int: func(record int64) int64 { return record }},
+			{Name: "frame", Ordinal: true, Int: func(record int64) int64 { return record }},
 			{Name: "channel", Text: func(record int64) string { return channels[record] }},
 			{Name: "flux", Float: func(record int64) float64 { return r.flux[record] }},
 			{Name: "lost_flux", Float: func(record int64) float64 { return r.lost[record] }},

@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"math"
+
 	"go.uber.org/zap"
 
 	"jobrunner/internal/device"
@@ -13,6 +15,9 @@ import (
 
 // patchPixels is how much of a spot the host integrates at once.
 const patchPixels = 1 << 15
+
+// uncounted stands for the number of events that are found on the way.
+const uncounted = math.MaxInt64
 
 // Names in the job's account.
 const (
@@ -38,6 +43,7 @@ type rendering struct {
 type passTotals struct {
 	flux                    [operand.MaxChannels]float64
 	tiled, atomic, occupied int64 // chunks by method, and the sum of their occupied squares
+	waiting                 int64 // bytes of spots that are carried
 }
 
 // splatter is a rendering at work in one slot.
@@ -57,7 +63,7 @@ func (r *rendering) start(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape
 	s := &splatter{rendering: r, canvas: r.canvas, chunk: kernels.SplatChunk(r.canvas), evaluate: r.columns.start(m, shape.Records)}
 	s.canvas.Pixels, s.canvas.Table = m.State(8*r.canvas.Channels*r.canvas.Height*r.canvas.Width), m.Constant(r.table)
 	longest, held := min(s.chunk, r.events), shape.Records
-	if shape.Records < r.events && shape.Records%s.chunk != 0 {
+	if r.events == uncounted || shape.Records < r.events && shape.Records%s.chunk != 0 {
 		s.carried, held = m.State(longest*operand.SpotBytes), min(held+s.chunk, r.events)
 	}
 	s.spots, s.surveys = m.Scratch(held*operand.SpotBytes), m.Mirror((held/s.chunk+1)*operand.SurveyBytes)
@@ -72,22 +78,26 @@ func (r *rendering) start(m flow.Memory, shape flow.Shape) (flow.Run, flow.Shape
 }
 
 func (s *splatter) Push(w flow.Work, in []flow.Block) flow.Block {
-	spots, chunkBytes := s.wholeChunks(w, in[0]), s.chunk*operand.SpotBytes
+	s.drawChunks(w, s.wholeChunks(w, in[0]))
+	return flow.Block{}
+}
+
+func (s *splatter) drawChunks(w flow.Work, spots device.Buffer) {
 	if spots.Size == 0 {
-		return flow.Block{}
+		return
 	}
+	chunkBytes := s.chunk * operand.SpotBytes
 	surveys := s.surveys.Head((spots.Size + chunkBytes - 1) / chunkBytes * operand.SurveyBytes)
 	kernels.SurveySpots(w, spots, s.chunk, s.canvas, surveys.Device)
 	surveys.Download(w)
 	if w.Await() != nil {
-		return flow.Block{} // the tile reports it
+		return // the tile reports it
 	}
 	for _, survey := range dtype.View[operand.Survey](surveys.Host) {
 		chunk := spots.Slice(0, min(chunkBytes, spots.Size))
 		s.draw(w, chunk, survey)
 		spots = spots.From(chunk.Size)
 	}
-	return flow.Block{}
 }
 
 // wholeChunks gives the spots of the chunks that end in this block, and carries the rest over.
@@ -104,7 +114,7 @@ func (s *splatter) wholeChunks(w flow.Work, block flow.Block) device.Buffer {
 	if before > 0 {
 		w.Copy(spots, s.carried.Slice(0, before))
 	}
-	if after > 0 {
+	if s.pass.waiting = after; after > 0 {
 		w.Copy(s.carried, spots.From(spots.Size-after))
 	}
 	return spots.Slice(0, spots.Size-after)
@@ -164,6 +174,7 @@ func (s *splatter) drawPatches(w flow.Work, spot operand.Spot) error {
 }
 
 func (s *splatter) Finish(w flow.Work) flow.Block {
+	s.drawChunks(w, s.carried.Slice(0, s.pass.waiting))
 	kernels.SumCanvasRows(w, s.canvas, s.rowSums.Device)
 	if s.rowSums.Download(w); w.Await() != nil {
 		return flow.Block{}

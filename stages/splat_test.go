@@ -1,6 +1,7 @@
 package stages_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"jobrunner/internal/device/standin"
 	"jobrunner/internal/record"
 	"jobrunner/internal/testenv"
+	"jobrunner/internal/testscan"
 	"jobrunner/kernels"
 	"jobrunner/pipeline"
 )
@@ -98,7 +100,7 @@ func TestOptInSplatsMatchTheSerialSumOnGPUs(t *testing.T) {
 		if said, err := child.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, said)
 		}
-		matchesSerial(t, outcome{&pipeline.Result{Run: record.Run{Output: output}}, t}.table("image"), events)
+		matchesSerial(t, outcome{Result: &pipeline.Result{Run: record.Run{Output: output}}, t: t}.table("image"), events)
 	}
 	t.Run("emulated", func(t *testing.T) {
 		run(t, "adaptive", standin.CUDA.Name, standin.New(t, standin.CUDA, kernels.Code(), standin.Options{}).Env())
@@ -189,4 +191,53 @@ func TestSplatSaysWhatItLacks(t *testing.T) {
 	} {
 		l.refuses(words, splatting(fields)...)
 	}
+}
+
+func TestSplatSaysHowToDrawHits(t *testing.T) {
+	l := newLab(t)
+	l.exact("scan", 100, 1)
+}
+
+func TestAHitIsDrawnAtItsWindowsCentre(t *testing.T) {
+	l := newLab(t)
+	l.scan("scan", testscan.Scan{Frames: 2, Pixels: paint(func(frame, y, x int) float64 {
+		if frame == 1 && y/2 == 15 && x/2 == 20 {
+			return 25
+		}
+		return 0
+	})})
+	for scale, fields := range map[int]string{1: "", 2: fmt.Sprintf(", width: %d, height: %d", 2*width, 2*height)} {
+		r := l.rows("use: find_hits, threshold: 10, window: 2", "use: splat, weight: sum"+fields)[0]
+		var x, y float64
+		for i, flux := range r.list("signal") {
+			x, y = x+flux*(float64(i%(scale*width))+0.5), y+flux*(float64(i/(scale*width))+0.5)
+		}
+		near(t, "the flux", total(r.list("signal")), 100, 1e-3)
+		near(t, "x", x/total(r.list("signal")), 41*float64(scale), 1e-9)
+		near(t, "y", y/total(r.list("signal")), 31*float64(scale), 1e-9)
+	}
+	if r := l.rows("use: find_hits, threshold: 99", "use: splat")[0]; r.number("flux") != 0 || total(r.list("signal")) != 0 {
+		t.Errorf("without a hit the flux is %v", r["flux"])
+	}
+}
+
+func TestHitsAreSplattedAsTheirTableIs(t *testing.T) {
+	l := newLab(t)
+	l.scan("scan", testscan.Scan{Frames: 11, Pixels: paint(func(frame, y, x int) float64 { return float64((frame*frame + 7*y + x*x) % 10) })})
+	stages := []string{"use: load_frames", "use: find_hits, threshold: 6, capacity: 5000", "use: write, table: hits", "use: splat, weight: sum, fwhm: 1, tail: 0.01", writeResult}
+	o := l.run(stages...)
+	columns := make([][]float64, 3)
+	for _, hit := range o.table("hits") {
+		columns[0], columns[1], columns[2] = append(columns[0], hit.number("x")+0.5), append(columns[1], hit.number("y")+0.5), append(columns[2], hit.number("sum"))
+	}
+	if len(columns[0]) <= splatChunk {
+		t.Fatalf("%d hits do not fill a chunk", len(columns[0]))
+	}
+	table := newEventLab(t)
+	table.numbers(columns...)
+	want := table.events(fmt.Sprintf("use: splat, weight: z, fwhm: 1, tail: 0.01, width: %d, height: %d", width, height)).table("result")[0]
+	if got := o.table("result")[0]; !slices.Equal(got.list("signal"), want.list("signal")) || got.number("flux") != total(columns[2]) {
+		t.Errorf("the hits give a flux of %v and another image than their table, with %v", got["flux"], want["flux"])
+	}
+	l.sameEverywhere(stages...)
 }

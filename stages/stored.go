@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"jobrunner/internal/flow"
@@ -25,11 +24,11 @@ func (t storedTotals) add(i int, value, variance float64) {
 
 // storedReference is the mean of the curves or frames in a file.
 func storedReference(job *flow.Job, like *flow.Desc, file flow.File, dataset string) (*referenceMean, error) {
-	info, err := os.Stat(file.Path)
+	state, err := fileState(file.Path)
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("stored %q %q %d %d %dx%d %v", file.Path, dataset, info.Size(), info.ModTime().UnixNano(), like.Height, like.Width, like.Pixels.Valid)
+	key := fmt.Sprintf("stored %s %q %dx%d %v", state, dataset, like.Height, like.Width, like.Pixels.Valid)
 	for _, axis := range like.Axes {
 		key += " " + axis.Unit + flow.NewConstant(axis.Values).Key
 	}
@@ -91,7 +90,7 @@ func (t storedTotals) addFrames(job *flow.Job, like *flow.Desc, file flow.File, 
 	if !errors.Is(err, table.ErrOtherFormat) {
 		return err
 	}
-	image, err := calibrationImage(job, like, file, dataset, func(value float64) float64 { return value })
+	image, err := calibrationImage(job, like, file, dataset, asReference)
 	pixels := flow.Values[float64](image)
 	counts := !slices.ContainsFunc(pixels, func(value float64) bool { return value-math.Floor(value) > 0 })
 	for i, value := range pixels {

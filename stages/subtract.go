@@ -19,7 +19,7 @@ func referenceSpec(name, summary string, divides int64) spec.Spec {
 	return spec.Spec{
 		Name: name, Version: 1, Summary: summary,
 		Help: "A `reference` is taken through the stages above with the job's settings, and all its rows are averaged. " +
-			"If the rows are bins of a histogram, those along an axis that is not of time, such as detector groups, each have their own. " +
+			"If the rows are bins of a histogram of an event file, those along an axis that is not of time, such as detector groups, each have their own. " +
 			"A stored `file` is used as it is. Either must have the job's axes, so give `integrate` a `range` if their masks differ.\n\n" +
 			"The reference's noise is added to `sigma`, and a later `merge` or `average` does not average it down. " +
 			"Where the reference is missing, or a divisor is 0, the result is NaN.",

@@ -62,7 +62,7 @@ func TestSheetNamesEachJobsReference(t *testing.T) {
 	gives := func(statuses string, levels ...float64) {
 		t.Helper()
 		p := testenv.Must(pipeline.Load(path, stages.Registry(), pipeline.Overrides{}))(t)
-		o := outcome{testenv.Must(runner.Run(context.Background(), p, pipeline.Options{}))(t), t}
+		o := outcome{Result: testenv.Must(runner.Run(context.Background(), p, pipeline.Options{}))(t), t: t}
 		if got := fmt.Sprint(o.Jobs[0].Status, " ", o.Jobs[1].Status, " ", o.Jobs[2].Status); got != statuses {
 			t.Fatalf("the jobs are %s, want %s: %v", got, statuses, failures(o.Result))
 		}
@@ -119,5 +119,34 @@ func TestStoredCurveMustHaveTheJobsAxis(t *testing.T) {
 	} {
 		l.file("old.dat", []byte(text))
 		l.refusesToReduce([]string{"old.dat", cause}, binRadially, "use: subtract, file: old.dat")
+	}
+}
+
+// The jobs differ only in a cell of the sheet, which the stages above apply to their common reference too.
+func TestJobsShareNoReferenceThatTheSheetChanges(t *testing.T) {
+	const inOneBin = "use: histogram, axes: [{column: x, range: [0, 1], bins: 1}], weight: "
+	for name, c := range map[string]struct {
+		suffix string
+		stages []string
+	}{
+		"derived for frames":   {"_master.h5", []string{"use: load_frames", "use: derive, columns: {path: 1 * mm}", binRadially, "use: normalize, thickness: path"}},
+		"derived for events":   {".csv", []string{"use: load_events", "use: derive, columns: {w: flux / mm}", inOneBin + "w", "use: curve"}},
+		"normalised histogram": {".csv", []string{"use: load_events", inOneBin + "flux", "use: normalize, thickness: mm", "use: curve"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.inputs = "scan*" + c.suffix
+			for name, level := range map[string]float64{"scan_a": 100, "scan_b": 100, "water": 10} {
+				l.exact(name, level, 1)
+				l.file(name+".csv", fmt.Appendf(nil, "x,flux\n0.5,%g\n", level))
+			}
+			l.file("sheet.csv", []byte("job,mm\nscan_a,1\nscan_b,2\n"))
+			path := l.pipeline(append(c.stages, "use: subtract, reference: water"+c.suffix, writeResult))
+			l.file("pipeline.yaml", append(testenv.Must(os.ReadFile(path))(t), "per_job: sheet.csv\n"...))
+			rows := outcome{Result: testenv.Must(runPipeline(path, t.TempDir(), pipeline.Machine{Device: "cpu"}))(t), t: t}.table("result")
+			for i, want := range []float64{90, 45} {
+				near(t, "the difference", rows[i].list("intensity")[0], want, 1e-6)
+			}
+		})
 	}
 }

@@ -1,11 +1,13 @@
 package stages
 
 import (
+	"math"
 	"slices"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/operand"
+	"jobrunner/kernels"
 )
 
 // totalsLayout places the totals of some records' pixels or bins in one buffer.
@@ -61,3 +63,26 @@ type finisher struct {
 }
 
 func (f finisher) Finish(w flow.Work) flow.Block { return f.finish(w) }
+
+// totaller adds every record to the totals of its group.
+func totaller(from *flow.Desc, m flow.Memory, totals func(group int64) operand.Totals) flow.PushFunc {
+	add := recordAdder(from, m)
+	return func(w flow.Work, in []flow.Block) flow.Block {
+		for group, part := range byGroup(from, in[0]) {
+			add(w, part(from, in[0]), totals(group))
+		}
+		return flow.Block{}
+	}
+}
+
+func recordAdder(from *flow.Desc, m flow.Memory) func(flow.Work, flow.Block, operand.Totals) {
+	if from.Kind == flow.Curves {
+		return func(w flow.Work, curves flow.Block, totals operand.Totals) {
+			kernels.MergeAdd(w, curvesOf(curves, from.Columns[0].Length), operand.Selection{}, totals, operand.SumTotals{})
+		}
+	}
+	load, endless := from.Loader(m), operand.Grouping{Every: math.MaxInt64, Left: math.MaxInt64}
+	return func(w flow.Work, frames flow.Block, totals operand.Totals) {
+		kernels.Average(w, load(frames), commonNoise(frames), endless, totals, operand.Images{})
+	}
+}

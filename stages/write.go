@@ -58,7 +58,7 @@ func (s write) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 
 // warnOfUnit speaks up where the programs that read xye files would take x for something else.
 func (s write) warnOfUnit(job *flow.Job, curves *flow.Desc) {
-	if s.format != "xye" || len(curves.Axes) == 0 {
+	if s.format != "xye" || len(curves.Axes) == 0 || curves.Axes[0].OfEvents {
 		return
 	}
 	unit := geometry.Unit(curves.Axes[0].Unit)

@@ -69,6 +69,9 @@ The benchmarks: ` + strings.Join(bench.Names(), ", ") + ".",
 }
 
 func (a *app) bench(ctx context.Context, r *benchRequest, flags *pflag.FlagSet) error {
+	if err := checkReplaceable(r.samples, nil); err != nil {
+		return err
+	}
 	a.signals.running.Store(true) // so that a signal ends the child first
 	var reports []*bench.Report
 	for process := range r.processes {

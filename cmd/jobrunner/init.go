@@ -22,15 +22,20 @@ const (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var events bool
+	cmd := &cobra.Command{
 		Use:               "init DIR",
 		Short:             "Write a working pipeline, with sample data, to start from",
-		Long:              "Init writes DIR/pipeline.yaml, its JSON Schema for editors, and two small powder scans with their calibration.\nIt never overwrites a file.",
+		Long:              "Init writes DIR/pipeline.yaml, its JSON Schema for editors, and two small powder scans with their calibration,\nor two runs of neutron events. It never overwrites a file.",
 		Example:           "  jobrunner init demo\n  jobrunner run demo/pipeline.yaml",
 		Args:              takes(cobra.ExactArgs(1)),
 		ValidArgsFunction: completeFolders,
 		RunE: func(_ *cobra.Command, args []string) error {
-			files, err := samples.Starter()
+			starter := samples.Starter
+			if events {
+				starter = samples.EventStarter
+			}
+			files, err := starter()
 			if err != nil {
 				return err
 			}
@@ -44,6 +49,8 @@ func (a *app) initCommand() *cobra.Command {
 			return a.answer(nil, 0, func(p *page) { p.line("wrote %s and its data; next: jobrunner run %s", path, shellescape.Quote(path)) })
 		},
 	}
+	cmd.Flags().BoolVar(&events, "events", false, "start from two runs of neutron events instead of frames")
+	return cmd
 }
 
 // createFiles writes nothing if any of the files exists.

@@ -121,6 +121,9 @@ func (p *page) scan(s inspect.Scan) {
 		cells("  from", s.Found), cells("  decoded", decoded), cells("  invalid", s.Invalid), cells("  masked", count(s.Masked, "pixels")),
 		cells("  geometry", s.Geometry), {red, []string{"  incomplete", s.Missing}},
 	}
+	for _, warning := range s.Warnings {
+		rows = append(rows, row{yellow, []string{"  warning", warning}})
+	}
 	p.table(slices.DeleteFunc(rows, func(r row) bool { return r.cells[1] == "" }))
 }
 

@@ -72,7 +72,7 @@ Exit status: 0 all is done or up to date; 1 a job failed or is incomplete;
 	root.AddCommand(
 		a.runCommand(), a.checkCommand(), a.watchCommand(), a.submitCommand(), a.taskCommand(), a.mergeCommand(),
 		a.rerunCommand(), a.reportCommand(), a.diffCommand(), a.inspectCommand(),
-		a.initCommand(), a.importCommand(), a.stagesCommand(), a.devicesCommand(), a.benchCommand(), a.versionCommand(),
+		a.initCommand(), a.importCommand(), a.stagesCommand(), a.devicesCommand(), a.benchCommand(), a.versionCommand(), a.manualCommand(),
 	)
 	return root
 }

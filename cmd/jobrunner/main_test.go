@@ -111,8 +111,10 @@ func sameTables(t *testing.T, got, want map[string]string) {
 	}
 }
 
-func TestStageReferenceIsCurrent(t *testing.T) {
-	if string(testenv.Must(os.ReadFile("../../docs/stages.md"))(t)) != stages.Registry().Markdown() {
-		t.Error("docs/stages.md is stale: run go generate ./cmd/jobrunner")
+func TestReferencePagesAreCurrent(t *testing.T) {
+	for page, want := range map[string]string{"stages.md": stages.Registry().Markdown(), "flags.md": succeed(t, command(t, "manual"))} {
+		if readText(t, filepath.Join("../../docs", page)) != want {
+			t.Errorf("docs/%s is stale: run go generate ./cmd/jobrunner", page)
+		}
 	}
 }

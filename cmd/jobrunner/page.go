@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"jobrunner/internal/record"
 )
 
 // page collects a command's text. All that enters it is made printable, so file names cannot steer a terminal.
@@ -36,19 +37,6 @@ func (p *page) print() error {
 	return err
 }
 
-// printable spells control characters as JSON does, so that it also serves for JSON.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
 func (p *page) paint(s style, text string) string {
 	if s == plain || !p.console.colour {
 		return text
@@ -57,7 +45,7 @@ func (p *page) paint(s style, text string) string {
 }
 
 func (p *page) styled(s style, format string, args ...any) {
-	p.text.WriteString(p.paint(s, printable(fmt.Sprintf(format, args...))) + "\n")
+	p.text.WriteString(p.paint(s, record.Printable(fmt.Sprintf(format, args...))) + "\n")
 }
 
 func (p *page) line(format string, args ...any) { p.styled(plain, format, args...) }
@@ -106,7 +94,7 @@ func (p *page) table(rows []row, right ...int) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			r.cells[i] = printable(cell)
+			r.cells[i] = record.Printable(cell)
 			widths[i] = max(widths[i], min(utf8.RuneCountInString(r.cells[i]), maxPadding))
 		}
 	}

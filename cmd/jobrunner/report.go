@@ -41,6 +41,9 @@ It reads neither tables nor raw data. The more jobs a page plots, the coarser th
 			}
 		}
 		to := cmp.Or(*file, filepath.Join(args[0], record.ReportFile))
+		if err := checkReplaceable(*file, sheet.Runs()); err != nil {
+			return err
+		}
 		if err := sheet.Save(disk.OS{}, to); err != nil {
 			return fmt.Errorf("cannot write %s: %w; name another file with --output", to, err)
 		}

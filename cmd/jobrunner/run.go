@@ -2,6 +2,10 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -63,15 +67,21 @@ It warns if a raw input has changed.`,
 	}, finishSettings())
 }
 
+var pipelineEndings = []string{"yaml", "yml", "json"}
+
 func (r *request) addPipelineFlags(cmd *cobra.Command) {
-	cmd.Args, cmd.ValidArgsFunction = takes(cobra.MinimumNArgs(1)), completeFile("yaml", "yml", "json")
+	cmd.Args, cmd.ValidArgsFunction = takes(cobra.MinimumNArgs(1)), completeFile(pipelineEndings...)
 	cmd.Flags().StringArrayVar(&r.overrides.Vars, "var", nil, "replace one of the pipeline's vars: `NAME=VALUE`")
 	completeFlag(cmd, "var", cobra.NoFileCompletions)
 }
 
 func (r *request) loadPipeline(args []string) (*pipeline.Pipeline, error) {
 	r.overrides.Inputs = args[1:]
-	return pipeline.Load(args[0], stages.Registry(), r.overrides)
+	p, err := pipeline.Load(args[0], stages.Registry(), r.overrides)
+	if err != nil && !slices.Contains(pipelineEndings, strings.TrimPrefix(filepath.Ext(args[0]), ".")) {
+		err = fmt.Errorf("%w\nthe first argument must be a pipeline file, such as the pipeline.yaml that jobrunner init writes; inputs follow it", err)
+	}
+	return p, err
 }
 
 func (r *request) addJobFlags(cmd *cobra.Command) {

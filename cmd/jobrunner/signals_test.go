@@ -13,35 +13,49 @@ import (
 	"testing"
 	"time"
 
+	"jobrunner/internal/dtype"
+	"jobrunner/internal/imagefile/npy"
 	"jobrunner/internal/record"
 	"jobrunner/internal/testenv"
 	"jobrunner/pipeline"
 )
 
 const (
-	nightJobs = 120
+	nightJobs = 40
+	shortScan = 3
+	longScan  = 2_000_000 // a minute's work
 	stopTime  = 2 * time.Second
 )
 
-// night is a pipeline of many jobs, which are links to one scan.
-func night(t *testing.T) string {
-	dir, scan := t.TempDir(), filepath.Join(testenv.Root(t), "samples", "map")
+// night is a folder with a pipeline of many jobs. It can be made too long to end before it is stopped.
+type night string
+
+func newNight(t *testing.T) night {
+	n := night(t.TempDir())
 	for i := range nightJobs {
-		if err := os.Symlink(scan, filepath.Join(dir, fmt.Sprint("scan", i))); err != nil {
-			t.Fatal(err)
-		}
+		n.scan(t, i, shortScan)
 	}
-	path := filepath.Join(dir, "night.yaml")
-	text := `{inputs: "*/*_master.h5", stages: [{use: load_frames}, {use: integrate, poni: scan0/detector.poni, bins: 50}, {use: write, table: curves}]}`
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	poni := filepath.Join(testenv.Root(t), "samples", "map", "detector.poni")
+	write(t, n.pipeline(), fmt.Sprintf(`{inputs: "*.npy", stages: [{use: load_frames, series: false}, {use: integrate, poni: %q, bins: 50}, {use: write, table: curves}]}`, poni))
+	return n
 }
 
-// startRun returns once the first job is done.
-func startRun(t *testing.T, path, output string, stdout io.Writer) *exec.Cmd {
-	cmd := command(t, "run", path, "--output", output, "--device", "cpu", "--threads", "1", "--log-level", "info")
+func (n night) pipeline() string { return filepath.Join(string(n), "night.yaml") }
+
+// scan writes a scan whose frames after the first are a hole in the file.
+func (n night) scan(t *testing.T, number, frames int) {
+	const side = 64
+	path, head := filepath.Join(string(n), fmt.Sprintf("scan%03d.npy", number)), npy.Preamble(dtype.Uint8, frames, side, side)
+	write(t, path, string(head)+strings.Repeat(string(rune(number)), side*side))
+	if err := os.Truncate(path, int64(len(head)+frames*side*side)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// start makes the middle scan a long one, and returns once the first job is done.
+func (n night) start(t *testing.T, output string, stdout io.Writer) *exec.Cmd {
+	n.scan(t, nightJobs/2, longScan)
+	cmd := command(t, "run", n.pipeline(), "--output", output, "--device", "cpu", "--threads", "1", "--log-level", "info")
 	cmd.Stdout = stdout
 	log := bufio.NewScanner(testenv.Must(cmd.StderrPipe())(t))
 	if err := cmd.Start(); err != nil {
@@ -73,17 +87,18 @@ func stop(t *testing.T, cmd *exec.Cmd, signal syscall.Signal) int {
 }
 
 func TestStoppedRunResumes(t *testing.T) {
-	path, clean := night(t), t.TempDir()
-	succeed(t, command(t, "run", path, "--output", clean, "--device", "cpu"))
+	n, clean := newNight(t), t.TempDir()
+	succeed(t, command(t, "run", n.pipeline(), "--output", clean, "--device", "cpu"))
 	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGKILL: -1} {
 		t.Run(signal.String(), func(t *testing.T) {
 			output := t.TempDir()
-			if got := stop(t, startRun(t, path, output, nil), signal); got != status {
+			if got := stop(t, n.start(t, output, nil), signal); got != status {
 				t.Fatalf("exit status %d, want %d", got, status)
 			}
 			stopped := testenv.Must(record.ReadRun(testenv.Must(record.List(output))(t)[0]))(t)
+			n.scan(t, nightJobs/2, shortScan)
 			var resumed pipeline.Result
-			if err := json.Unmarshal([]byte(succeed(t, command(t, "run", path, "--output", output, "--device", "cpu", "--json"))), &resumed); err != nil {
+			if err := json.Unmarshal([]byte(succeed(t, command(t, "run", n.pipeline(), "--output", output, "--device", "cpu", "--json"))), &resumed); err != nil {
 				t.Fatal(err)
 			}
 			if resumed.Counts[pipeline.UpToDate] == 0 || resumed.Counts[pipeline.Done] == 0 {
@@ -114,7 +129,7 @@ func TestSecondInterruptEndsAtOnce(t *testing.T) {
 		_, err = writer.Write(make([]byte, 1<<20))
 	}
 	output := t.TempDir()
-	cmd := startRun(t, night(t), output, writer)
+	cmd := newNight(t).start(t, output, writer)
 	if err := cmd.Process.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}

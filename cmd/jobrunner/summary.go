@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +21,6 @@ const (
 	maxJobRows     = 10
 	maxPhaseRows   = 8
 )
-
-// statusOrder puts first what needs attention.
-var statusOrder = []pipeline.Status{pipeline.Failed, pipeline.Incomplete, pipeline.Cancelled, pipeline.Done, pipeline.UpToDate}
 
 var statusStyles = map[pipeline.Status]style{pipeline.Failed: red, pipeline.Incomplete: red, pipeline.Cancelled: yellow, pipeline.Done: green}
 
@@ -55,7 +53,7 @@ func (p *page) summary(result *pipeline.Result) {
 func tally(counts map[pipeline.Status]int, words func(pipeline.Status) string) string {
 	var parts []string
 	var total int
-	for _, status := range statusOrder {
+	for _, status := range record.StatusOrder {
 		if n := counts[status]; n > 0 {
 			parts, total = append(parts, humanize.Comma(int64(n))+" "+words(status)), total+n
 		}
@@ -71,9 +69,12 @@ func (p *page) devices(whyCPU string, devices ...device.Info) {
 		p.line("device: %s (%s)", d.Name, d.Model)
 	}
 	if whyCPU != "" {
-		p.line("no GPU: %s", whyCPU)
+		p.line("no GPU: %s", driverAdvice.ReplaceAllString(whyCPU, "$1"))
 	}
 }
+
+// driverAdvice would follow every run on a machine that has no card. The record and the command devices keep it.
+var driverAdvice = regexp.MustCompile(`(is not installed) \(.*?LD_LIBRARY_PATH`)
 
 func (p *page) jobs(result *pipeline.Result) {
 	leastUrgent := 1

@@ -63,3 +63,28 @@ func TestWatchTakesScansAsTheyArriveAndResumes(t *testing.T) {
 		succeed(t, command(t, "report", output))
 	}
 }
+
+func TestTheReportShowsAStalledWatch(t *testing.T) {
+	dir := t.TempDir()
+	path := beamtime(t, dir, 1)
+	cmd := command(t, "watch", path, "--device", "cpu", "--quiet")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer stop(t, cmd, syscall.SIGTERM)
+	await := func(words string) {
+		t.Helper()
+		for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+			if page, _ := os.ReadFile(filepath.Join(dir, "out", record.ReportFile)); strings.Contains(string(page), words) {
+				return
+			}
+		}
+		t.Fatalf("the page never said %q", words)
+	}
+	await("<h1>1 job finished")
+	write(t, path, beamtimePipeline+"  - use: integrat\n")
+	await("<h1>Nothing runs")
+	await("integrat&#34;")
+	write(t, path, beamtimePipeline)
+	await("<h1>1 job finished")
+}

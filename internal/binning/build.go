@@ -3,19 +3,21 @@ package binning
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"jobrunner/internal/geometry"
+	"jobrunner/internal/parallel"
 )
 
 const (
 	// maxEntries is 2 GiB of them: 30 for each pixel of the largest detectors.
 	maxEntries      = 1 << 29
 	maxPatchEntries = 1 << 22
+	// A matrix of up to anyBudget bytes is built whatever the budget, so that a refusal can say just what is needed.
+	anyBudget, entryBytes = 256 << 20, 4
 	// sampleStep is the distance, down and across, between the patches that foretell the matrix's size.
 	sampleStep = 16
 )
@@ -53,6 +55,7 @@ func Build(g geometry.Geometry, o Options) (*Matrix, error) {
 		return nil, err
 	}
 	m.join(bands)
+	m.TotalRuns(b.threads())
 	return m, nil
 }
 
@@ -94,16 +97,19 @@ func (b *builder) tooLarge() error {
 		"ask for fewer bins, a wider range, or split %q", b.Bins, max(b.AzimuthBins, 1), SplitNone)
 }
 
+func (b *builder) threads() int {
+	if b.Threads < 1 {
+		return min(int(parallel.Threads()), b.bands)
+	}
+	return min(b.Threads, b.bands)
+}
+
 // buildBands hands the bands out to threads, each of which keeps its buffers from one band to the next.
 func (b *builder) buildBands(norm []float32) ([]runs, error) {
-	threads := b.Threads
-	if threads < 1 {
-		threads = runtime.GOMAXPROCS(0)
-	}
 	bands := make([]runs, b.bands)
 	var next atomic.Int64
 	var group errgroup.Group
-	for range min(threads, b.bands) {
+	for range b.threads() {
 		group.Go(func() (err error) {
 			s, scratch := b.newSplitter(), new(sorter)
 			for band := int(next.Add(1)) - 1; band < b.bands && err == nil; band = int(next.Add(1)) - 1 {
@@ -121,6 +127,9 @@ func (s *splitter) buildBand(band int, scratch *sorter, norm []float32) (runs, e
 	for column := range s.across {
 		if !s.splitPatch(band, column, norm[column*patchPixels:]) || s.entries.Add(int64(len(s.shares))) > maxEntries {
 			return runs{}, s.tooLarge()
+		}
+		if s.Memory > 0 && s.entries.Load()*entryBytes > max(s.Memory, anyBudget) {
+			return runs{}, fmt.Errorf("the weights of these bins alone need more than the budget of %d bytes; raise --memory, or use fewer bins", s.Memory)
 		}
 		scratch.addPatch(s.shares, uint32(s.Bins))
 	}

@@ -93,7 +93,12 @@ func TestSameMatrixEverywhere(t *testing.T) {
 			o.Threads, o.SolidAngle, o.Polarization = threads, true, new(0.9)
 			for i, unit := range geometry.Units {
 				o.Unit, o.Log = unit, i%2 == 1
-				digest.Write(fmt.Append(nil, *build(t, tilted(), o)))
+				m := build(t, tilted(), o)
+				digest.Write(fmt.Appendf(nil, "{%v %v %v %v %v %v %v %v %v}", m.Height, m.Width, m.Radial, m.Azimuth, m.PatchRuns, m.RunBin, m.RunEntries, m.Entries, m.Norm))
+				totals := m.RunTotals // they follow from the rest
+				if m.TotalRuns(1); !slices.Equal(totals, m.RunTotals) {
+					t.Errorf("%d threads give other totals of the runs than one", threads)
+				}
 			}
 		})
 		if got := fmt.Sprintf("%x", digest.Sum(nil)[:16]); got != want {
@@ -235,16 +240,34 @@ func TestPixelOnTheBeamHasNoSpacing(t *testing.T) {
 	}
 }
 
+func TestSpacingsHaveNoDefaultRangeFromAPointAlmostOnTheBeam(t *testing.T) {
+	for _, unit := range []geometry.Unit{geometry.DAngstroms, geometry.DNanometres} {
+		for split, at := range map[Split]float64{SplitNone: 20.5, SplitBBox: 20, SplitFull: 20} {
+			o := options(split)
+			o.Unit = unit
+			if _, err := DefaultRange(facing(at+1e-9, at), o); err == nil || !strings.Contains(err.Error(), "give a range") {
+				t.Errorf("%s, %s: the error is %v", unit, split, err)
+			}
+			build(t, facing(at+0.01, at), o)
+			o.Range = &[2]float64{1, 10}
+			build(t, facing(at+1e-9, at), o)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for want, change := range map[string]func(*Options){
-		"splitting \"no\"":     func(o *Options) { o.Split = "no" },
-		"mask has 3 pixels":    func(o *Options) { o.Mask = make([]uint8, 3) },
-		"flat has 3 pixels":    func(o *Options) { o.Flat = make([]float32, 3) },
-		"every pixel":          func(o *Options) { o.Mask = slices.Repeat([]uint8{1}, height*width) },
-		"must be positive":     func(o *Options) { o.Bins = 0 },
-		"too many":             func(o *Options) { o.Bins, o.AzimuthBins = 1<<40, 1<<40 },
-		"too much memory":      func(o *Options) { o.Bins = 1 << 22 },
-		"ask for fewer bins":   func(o *Options) { o.Height, o.Width, o.Unit, o.Bins = 4000, 4000, geometry.RMillimetres, 300000 },
+		"splitting \"no\"":   func(o *Options) { o.Split = "no" },
+		"mask has 3 pixels":  func(o *Options) { o.Mask = make([]uint8, 3) },
+		"flat has 3 pixels":  func(o *Options) { o.Flat = make([]float32, 3) },
+		"every pixel":        func(o *Options) { o.Mask = slices.Repeat([]uint8{1}, height*width) },
+		"must be positive":   func(o *Options) { o.Bins = 0 },
+		"too many":           func(o *Options) { o.Bins, o.AzimuthBins = 1<<40, 1<<40 },
+		"too much memory":    func(o *Options) { o.Bins = 1 << 22 },
+		"ask for fewer bins": func(o *Options) { o.Height, o.Width, o.Unit, o.Bins = 4000, 4000, geometry.RMillimetres, 300000 },
+		"raise --memory": func(o *Options) {
+			o.Height, o.Width, o.Unit, o.Bins, o.Memory = 1000, 1000, geometry.RMillimetres, 100000, 1
+		},
 		"polarization":         func(o *Options) { o.Polarization = new(99.) },
 		"lower end first":      func(o *Options) { o.Range = &[2]float64{5, 1} },
 		"must be finite":       func(o *Options) { o.Range = &[2]float64{0, math.Inf(1)} },

@@ -2,6 +2,8 @@
 // that the kernels then apply to every frame.
 package binning
 
+import "jobrunner/internal/parallel"
+
 // The detector is cut into patches, numbered row-major. Those at the right and bottom edges are partial.
 const (
 	PatchWidth  = 32
@@ -28,6 +30,34 @@ type Matrix struct {
 	Entries []uint32
 	// Norm has 256 values per patch: solid angle × polarisation × flat.
 	Norm []float32
+	// RunTotals has a value for each run.
+	RunTotals []RunTotal
+}
+
+// RunTotal is a run's sums of weight × norm and of weight, which hold for every frame in which all its pixels are valid.
+type RunTotal struct{ Norm, Count float64 }
+
+// TotalRuns fills RunTotals. It adds in the kernels' order, and as its products are exact, it gives their bits.
+func (m *Matrix) TotalRuns(threads int) {
+	m.RunTotals = make([]RunTotal, len(m.RunEntries)-1)
+	patches, shares := int64(len(m.PatchRuns)-1), int64(threads)
+	parallel.Each(shares, func(i int64) {
+		for patch := patches * i / shares; patch < patches*(i+1)/shares; patch++ {
+			m.totalPatch(patch)
+		}
+	})
+}
+
+func (m *Matrix) totalPatch(patch int64) {
+	norms := (*[patchPixels]float32)(m.Norm[patch*patchPixels:])
+	for run := m.PatchRuns[patch]; run < m.PatchRuns[patch+1]; run++ {
+		var norm, count float64
+		for _, entry := range m.Entries[m.RunEntries[run]:m.RunEntries[run+1]] {
+			weight := float64(entry >> 8)
+			norm, count = norm+float64(weight*float64(norms[uint8(entry)])), count+weight
+		}
+		m.RunTotals[run] = RunTotal{norm / WeightOne, count / WeightOne}
+	}
 }
 
 // Bins is the number of bins over both axes.

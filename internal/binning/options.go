@@ -54,8 +54,10 @@ type Options struct {
 	// A curve takes the whole of each pixel that touches the sector, as in pyFAI.
 	AzimuthRange *[2]float64
 
-	// Threads is GOMAXPROCS if 0. It does not change the result.
+	// Threads is all that the process may use if 0. It does not change the result.
 	Threads int
+	// Memory, unless it is 0, is a budget in bytes. Build gives up a large matrix as soon as it passes that.
+	Memory int64 `json:"-"`
 }
 
 // checkPixels covers the options that DefaultRange reads.

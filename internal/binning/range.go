@@ -2,6 +2,7 @@ package binning
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"jobrunner/internal/geometry"
@@ -46,6 +47,9 @@ func (p *pixels) defaultRange() ([2]float64, error) {
 	}
 	if high < 0 {
 		return [2]float64{}, errors.New("every pixel is masked, so there is no radial range: a mask excludes the pixels where it is not zero")
+	}
+	if !p.Log && p.grid.IsSpacingAtBeam(high) {
+		return [2]float64{}, fmt.Errorf("the beam lies on a pixel's corner or centre, where %s has no limit and so no default range: give a range, or mask the pixels at the beam", p.Unit)
 	}
 	return [2]float64{max(low, 0), high}, nil
 }

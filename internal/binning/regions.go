@@ -27,5 +27,6 @@ func OfRegions(height, width, regions int, within func(numbers []uint32, y, x in
 	m := &Matrix{Height: height, Width: width, Radial: make([]float64, regions)}
 	m.Norm = slices.Repeat([]float32{1}, len(s.patchLengths)*patchPixels)
 	m.join([]runs{s.runs})
+	m.TotalRuns(1)
 	return m
 }

@@ -72,7 +72,7 @@ func TestBlocksAreFoundAndDecodedWithoutAllocating(t *testing.T) {
 	if err := DecodeBlock(got, chunk[last.Offset:][:last.Size], make([]byte, blockBytes), 4); err != nil || !bytes.Equal(got, raw[16384:][:64]) {
 		t.Errorf("the short block differs (error: %v)", err)
 	}
-	full, scratch := make([]byte, blockBytes), make([]byte, blockBytes)
+	full, scratch := make([]byte, blockBytes), make([]byte, blockBytes+Slack)
 	allocations := testing.AllocsPerRun(5, func() {
 		blocks, _, _, _ = Walk(blocks[:0], chunk, 4, len(raw))
 		err = DecodeBlock(full, chunk[blocks[0].Offset:][:blocks[0].Size], scratch, 4)

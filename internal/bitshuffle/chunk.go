@@ -19,6 +19,12 @@ const (
 	lengthBytes = 4
 )
 
+// Slack is the room that the fast decoder needs after its scratch, and in the capacity of its input.
+const Slack = 64
+
+// Unknown is the count of a block whose planes did not give one.
+const Unknown = -1
+
 // Block locates one block's compressed bytes within its chunk.
 type Block struct{ Offset, Size uint32 }
 
@@ -27,57 +33,17 @@ func DefaultBlockBytes(elemSize int) int {
 	return max(8192/elemSize&^7, 128) * elemSize
 }
 
-// Walk checks the framing of a chunk that should decode to rawBytes, and appends its blocks to dst.
-//
-// Block i decodes to the raw bytes from i*blockBytes on, the last one up to rawBytes - rawBytes%(8*elemSize).
-// The remaining raw bytes lie in the chunk at tailOffset. A block size beyond the data's size is cut down to it,
-// so that it is safe to allocate. After an error, blocks is dst as it was given.
-func Walk(dst []Block, chunk []byte, elemSize, rawBytes int) (blocks []Block, blockBytes, tailOffset int, err error) {
-	return WalkArriving(dst, chunk, elemSize, rawBytes, func() int { return len(chunk) })
-}
-
-// WalkArriving is Walk for a chunk that is still being read, so that each block's length is found while it is in the cache.
-// It calls more, which returns how many bytes there are by then, whenever it needs one that has not arrived.
-func WalkArriving(dst []Block, chunk []byte, elemSize, rawBytes int, more func() int) (blocks []Block, blockBytes, tailOffset int, err error) {
-	arrived := 0
-	for arrived < min(headerBytes, len(chunk)) {
-		arrived = more()
+func checkSizes(chunkBytes, elemSize, rawBytes int) error {
+	if elemSize < 1 || rawBytes%elemSize != 0 {
+		return fmt.Errorf("%d bytes are not a whole number of %d-byte elements", rawBytes, elemSize)
 	}
-	blockBytes, err = readHeader(chunk, elemSize, rawBytes)
-	if err != nil {
-		return dst, 0, 0, err
+	if chunkBytes < headerBytes || chunkBytes > math.MaxUint32 {
+		return fmt.Errorf("a bitshuffle chunk cannot be %d bytes long", chunkBytes)
 	}
-	tail := rawBytes % (8 * elemSize)
-	count := (rawBytes - tail + blockBytes - 1) / blockBytes
-	blocks, at, end := dst, headerBytes, len(chunk)-tail
-	for i := range count {
-		if end-at < lengthBytes {
-			return dst, 0, 0, fmt.Errorf("the chunk ends before block %d of %d", i+1, count)
-		}
-		for arrived < at+lengthBytes {
-			arrived = more()
-		}
-		size := int(binary.BigEndian.Uint32(chunk[at:]))
-		at += lengthBytes
-		if size == 0 || size > end-at {
-			return dst, 0, 0, fmt.Errorf("block %d of %d has an impossible length of %d bytes, with %d left in the chunk", i+1, count, size, end-at)
-		}
-		blocks = append(blocks, Block{uint32(at), uint32(size)})
-		at += size
-	}
-	if at > end {
-		return dst, 0, 0, fmt.Errorf("the chunk ends before its last %d bytes", tail)
-	}
-	return blocks, blockBytes, at, nil
+	return nil
 }
 
 func readHeader(chunk []byte, elemSize, rawBytes int) (blockBytes int, err error) {
-	if elemSize < 1 || rawBytes%elemSize != 0 {
-		return 0, fmt.Errorf("%d bytes are not a whole number of %d-byte elements", rawBytes, elemSize)
-	}
-	if len(chunk) < headerBytes || len(chunk) > math.MaxUint32 {
-		return 0, fmt.Errorf("a bitshuffle chunk cannot be %d bytes long", len(chunk))
-	}
 	if declared := binary.BigEndian.Uint64(chunk); declared != uint64(rawBytes) {
 		return 0, fmt.Errorf("the chunk declares %d raw bytes where %d are expected", declared, rawBytes)
 	}
@@ -94,8 +60,22 @@ func readHeader(chunk []byte, elemSize, rawBytes int) (blockBytes int, err error
 
 // DecodeBlock fills dst from one LZ4 block. It overwrites scratch, which must be at least as long as dst.
 func DecodeBlock(dst, compressed, scratch []byte, elemSize int) error {
+	_, err := DecodeCounting(dst, compressed, scratch, elemSize, -1)
+	return err
+}
+
+// DecodeCounting is DecodeBlock that also counts the elements with every bit set, which is how detectors flag pixels.
+// The count may be Unknown, and is so unless all other elements fit in validBits.
+func DecodeCounting(dst, compressed, scratch []byte, elemSize, validBits int) (allOnes int, err error) {
+	if allOnes, done := decodeQuickly(dst, compressed, scratch, elemSize, validBits); done {
+		return allOnes, nil
+	}
+	return Unknown, decodeBlockWith(dst, compressed, scratch, elemSize, decompressLZ4)
+}
+
+func decodeBlockWith(dst, compressed, scratch []byte, elemSize int, decompress func(dst, src []byte) error) error {
 	planes := scratch[:len(dst)]
-	if err := decompressLZ4(planes, compressed); err != nil {
+	if err := decompress(planes, compressed); err != nil {
 		return err
 	}
 	Unshuffle(dst, planes, elemSize)
@@ -112,24 +92,28 @@ func decompressLZ4(dst, src []byte) error {
 
 // Decode fills dst from a whole bitshuffle-LZ4 chunk.
 func Decode(dst, chunk []byte, elemSize int) error {
-	return DecodeWith(dst, chunk, elemSize, decompressLZ4)
+	return decodeChunk(dst, chunk, elemSize, DecodeBlock)
 }
 
 // DecodeWith is Decode for any compressor of blocks. decompress must fill its dst exactly, or fail.
 func DecodeWith(dst, chunk []byte, elemSize int, decompress func(dst, src []byte) error) error {
+	return decodeChunk(dst, chunk, elemSize, func(dst, compressed, scratch []byte, elemSize int) error {
+		return decodeBlockWith(dst, compressed, scratch, elemSize, decompress)
+	})
+}
+
+func decodeChunk(dst, chunk []byte, elemSize int, decodeBlock func(dst, compressed, scratch []byte, elemSize int) error) error {
 	blocks, blockBytes, tailOffset, err := Walk(nil, chunk, elemSize, len(dst))
 	if err != nil {
 		return err
 	}
 	body := len(dst) - len(dst)%(8*elemSize)
-	scratch := make([]byte, blockBytes)
+	scratch := make([]byte, min(blockBytes, body)+Slack)
 	for i, block := range blocks {
 		out := dst[i*blockBytes : min((i+1)*blockBytes, body)]
-		planes := scratch[:len(out)]
-		if err := decompress(planes, chunk[block.Offset:][:block.Size]); err != nil {
+		if err := decodeBlock(out, chunk[block.Offset:][:block.Size], scratch, elemSize); err != nil {
 			return fmt.Errorf("block %d of %d: %w", i+1, len(blocks), err)
 		}
-		Unshuffle(out, planes, elemSize)
 	}
 	copy(dst[body:], chunk[tailOffset:])
 	return nil

@@ -48,18 +48,19 @@ loop: \
 	RET
 
 // EXTEND makes each vector of dst from step bytes of src.
-#define EXTEND(WIDEN, step) \
+#define EXTEND(WIDEN, step) EXTEND_INTO(WIDEN, step, VMOVDQU, Y0, Y1, 32)
+#define EXTEND_INTO(WIDEN, step, STORE, a, b, size) \
 	MOVQ    dst_base+0(FP), DI  \
 	MOVQ    dst_len+8(FP), CX   \
 	MOVQ    src_base+24(FP), SI \
 loop: \
-	WIDEN   (SI), Y0            \
-	WIDEN   step(SI), Y1        \
-	VMOVDQU Y0, (DI)            \
-	VMOVDQU Y1, 32(DI)          \
+	WIDEN   (SI), a             \
+	WIDEN   step(SI), b         \
+	STORE   a, (DI)             \
+	STORE   b, size(DI)         \
 	ADDQ    $(2*step), SI       \
-	ADDQ    $64, DI             \
-	SUBQ    $64, CX             \
+	ADDQ    $(2*size), DI       \
+	SUBQ    $(2*size), CX       \
 	JGT     loop                \
 	VZEROUPPER                  \
 	RET
@@ -121,6 +122,45 @@ loop:
 	VZEROUPPER
 	RET
 
+// FOUR_PLANES loads 16 bytes of each of four planes.
+#define FOUR_PLANES(first, x, y, z) \
+	VMOVDQU      (first), x              \
+	VINSERTI128  $1, (first)(DX*1), y, y \
+	VINSERTI32X4 $2, (first)(DX*2), z, z \
+	VINSERTI32X4 $3, (first)(BX*1), z, z
+
+// SQUARES takes each 8 bytes as a matrix, by which it multiplies the unit vectors in Z12. That transposes their bits.
+#define SQUARES(order, offset) \
+	VMOVDQA64       order, Z2       \
+	VPERMI2B        Z1, Z0, Z2      \
+	VGF2P8AFFINEQB  $0, Z2, Z12, Z2 \
+	VMOVDQU64       Z2, offset(DI)
+
+// func transposePlanes512(dst, planes []byte, planeBytes int)
+TEXT ·transposePlanes512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         planes_base+24(FP), SI
+	MOVQ         planeBytes+48(FP), DX
+	LEAQ         (DX)(DX*2), BX
+	MOVQ         $0x8040201008040201, AX
+	VPBROADCASTQ AX, Z12
+	VMOVDQU64    ·squareOrders(SB), Z13
+	VMOVDQU64    ·squareOrders+64(SB), Z14
+
+loop:
+	LEAQ (SI)(DX*4), AX
+	FOUR_PLANES(SI, X0, Y0, Z0)
+	FOUR_PLANES(AX, X1, Y1, Z1)
+	SQUARES(Z13, 0)
+	SQUARES(Z14, 64)
+	ADDQ $16, SI
+	ADDQ $128, DI
+	SUBQ $128, CX
+	JGT  loop
+	VZEROUPPER
+	RET
+
 TEXT ·interleave8(SB), NOSPLIT, $0-72
 	INTERLEAVE(VPUNPCKLBW, VPUNPCKHBW)
 
@@ -136,5 +176,17 @@ TEXT ·extend8to16(SB), NOSPLIT, $0-48
 TEXT ·extend8to32(SB), NOSPLIT, $0-48
 	EXTEND(VPMOVSXBD, 8)
 
+TEXT ·extend8to32By512(SB), NOSPLIT, $0-48
+	EXTEND_INTO(VPMOVSXBD, 16, VMOVDQU64, Z0, Z1, 64)
+
 TEXT ·extend16to32(SB), NOSPLIT, $0-48
 	EXTEND(VPMOVSXWD, 16)
+
+TEXT ·extend8to64(SB), NOSPLIT, $0-48
+	EXTEND(VPMOVSXBQ, 4)
+
+TEXT ·extend16to64(SB), NOSPLIT, $0-48
+	EXTEND(VPMOVSXWQ, 8)
+
+TEXT ·extend32to64(SB), NOSPLIT, $0-48
+	EXTEND(VPMOVSXDQ, 16)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"golang.org/x/sys/cpu"
 )
 
 // guarded is a buffer of n bytes at any alignment, and a check that nothing around it was written.
@@ -28,6 +30,15 @@ func signedNoise(elements, elemSize, randomBytes int) []byte {
 }
 
 func TestUnshuffleMatchesItsTwin(t *testing.T) {
+	t.Run("widest", compareUnshuffles)
+	if cpu.X86.HasAVX512F {
+		cpu.X86.HasAVX512F = false
+		defer func() { cpu.X86.HasAVX512F = true }()
+		t.Run("AVX2", compareUnshuffles)
+	}
+}
+
+func compareUnshuffles(t *testing.T) {
 	for _, elemSize := range []int{1, 2, 3, 4, 8, 16} {
 		for _, planeBytes := range []int{1, 31, 32, 33, 64, 95, 256, 257, 1000} {
 			for randomBytes := 1; randomBytes <= elemSize; randomBytes++ {
@@ -52,7 +63,7 @@ func BenchmarkDecodeBlock(b *testing.B) {
 		raw := counts(1<<20, elemSize)
 		chunk := Encode(nil, raw, elemSize, 0)
 		blocks, blockBytes, _, _ := Walk(nil, chunk, elemSize, len(raw))
-		dst, scratch := make([]byte, blockBytes), make([]byte, blockBytes)
+		dst, scratch := make([]byte, blockBytes), make([]byte, blockBytes+Slack)
 		b.Run(fmt.Sprint(elemSize, "-byte"), func(b *testing.B) {
 			b.SetBytes(int64(len(raw)))
 			for b.Loop() {

@@ -12,7 +12,7 @@ import (
 	"jobrunner/internal/portable"
 )
 
-// ClipRounds is how often the cells are to be cleared of Bragg spots.
+// ClipRounds is how often the cells are measured to tell Bragg spots from their background.
 const ClipRounds = 3
 
 // Lengths are in pixels.
@@ -141,13 +141,13 @@ func longestStride(short bool) float64 {
 	return 1
 }
 
-// judge puts a centre on which the search has settled to the test: from one ring away, the fit should lead back to it.
+// judge puts a centre on which the search has settled to the test: from half a ring away, the fit should lead back to it.
 // If it leads only a small part of the way, the image fixes the centre that much less well than the model claims.
 func (s search) judge(r Result, found solution) (Result, error) {
 	if r.Refusal = found.doubt(); r.Refusal != "" {
 		return r, nil
 	}
-	away := vector{}.plus(vector{0.8, 0.6}, found.ringPixels)
+	away := vector{}.plus(vector{0.8, 0.6}, found.ringPixels/2)
 	back, err := s.fitAt(vector(r.Shift).plus(away, 1))
 	if pull := -back.step.dot(away) / away.dot(away); pull < 0.5 {
 		found.sigma /= max(pull, 1e-3)

@@ -16,7 +16,10 @@ const (
 	// sigmaPerMedian turns the median absolute value of normal noise into its standard deviation.
 	sigmaPerMedian = 1.4826
 	// halfWeightAt is the misfit, in standard deviations, at which a cell keeps half of its weight.
-	halfWeightAt = 2.5
+	// The weight falls with its fourth power, so that plain noise costs almost none and a shadow nearly all.
+	halfWeightAt = 3
+	// sharpAt is the difference between the profile's wide and narrow slopes, in standard deviations, that noise does not explain.
+	sharpAt = 4
 )
 
 // model explains a cell's mean as its sector's gain times its ring's profile, shifted.
@@ -25,7 +28,7 @@ type model struct {
 	solves int  // each but the first with less weight on the cells that did not fit
 }
 
-var fullModel = model{gains: true, solves: 3}
+var fullModel = model{gains: true, solves: 5}
 
 // solution is the step to the centre that one set of cells suggests.
 type solution struct {
@@ -35,11 +38,11 @@ type solution struct {
 }
 
 type cell struct {
-	ring, sector  int
-	mean          float64
-	slope         vector // of the angle, as the centre moves
-	prior, weight float64
-	response      vector // of the mean, as the centre moves
+	ring, sector   int
+	mean, variance float64
+	slope          vector // of the angle, as the centre moves
+	prior, weight  float64
+	response       vector // of the mean, as the centre moves
 }
 
 type fit struct {
@@ -77,17 +80,16 @@ func (f *fit) admit(sums []operand.Cell) (rings int) {
 	var kept [operand.Rings]bool
 	for ring := range operand.Rings {
 		var cells []*cell
-		var variances []float64
 		for sector, sum := range sums[ring*operand.Sectors:][:operand.Sectors] {
 			if mean := sum.Sum / sum.Count; sum.Count >= leastPixels {
-				cells = append(cells, &cell{ring: ring, sector: sector, mean: mean, slope: sum.Slope, prior: sum.Count})
-				variances = append(variances, sum.Squares/sum.Count-float64(mean*mean))
+				variance := sum.Squares/sum.Count - float64(mean*mean)
+				cells = append(cells, &cell{ring: ring, sector: sector, mean: mean, variance: variance, slope: sum.Slope, prior: sum.Count})
 			}
 		}
 		if len(cells) < leastCells {
 			continue
 		}
-		variance := max(median(variances), 1e-12)
+		variance := max(medianOf(cells, func(c *cell) float64 { return c.variance }), 1e-12)
 		for _, c := range cells {
 			c.prior /= variance
 			c.weight = c.prior
@@ -130,9 +132,12 @@ func (f *fit) factorize() {
 
 // differentiate sets each cell's response, less what a change of profile or gains could explain as well.
 func (f *fit) differentiate(ringWidth float64) {
+	var precision [operand.Rings]float64
+	for _, c := range f.cells {
+		precision[c.ring] += float64(c.weight * f.gain[c.sector] * f.gain[c.sector])
+	}
 	for _, c := range f.inner {
-		p := f.profile[c.ring-2:]
-		gradient := (float64(2*(p[4]-p[0])) + p[3] - p[1]) / (10 * ringWidth)
+		gradient := rise(f.profile[c.ring-2:], precision[c.ring-2:]) / ringWidth
 		c.response = vector{}.plus(c.slope, f.gain[c.sector]*gradient)
 	}
 	for range alternations {
@@ -141,6 +146,18 @@ func (f *fit) differentiate(ringWidth float64) {
 			f.project(func(c *cell) (int, float64) { return c.sector, f.profile[c.ring] })
 		}
 	}
+}
+
+// rise is the slope, per ring, at the middle of five values of the profile, given their inverse variances.
+// A line through all five has the least noise, but would give the level ground beside a sharp peak a slope.
+// There the middle three give it, and it is at most twice that of the flatter side.
+func rise(p, precision []float64) float64 {
+	wide, narrow := (float64(2*(p[4]-p[0]))+p[3]-p[1])/10, float64((p[3]-p[1])/2)
+	variance := (1/precision[0] + 4/precision[1] + 4/precision[3] + 1/precision[4]) / 25
+	if (wide-narrow)*(wide-narrow) <= sharpAt*sharpAt*variance {
+		return wide
+	}
+	return math.Copysign(min(math.Abs(narrow), 2*math.Abs(p[2]-p[1]), 2*math.Abs(p[3]-p[2])), narrow)
 }
 
 func (f *fit) project(onto func(*cell) (group int, basis float64)) {
@@ -176,7 +193,7 @@ func (f *fit) reweight(step vector) (scale float64) {
 	scale = max(sigmaPerMedian*medianOf(f.inner, left), 1e-9)
 	for _, c := range f.inner {
 		z := left(c) / (halfWeightAt * scale)
-		c.weight = c.prior / (1 + float64(z*z))
+		c.weight = c.prior / (1 + float64(z*z*z*z))
 	}
 	return scale
 }
@@ -186,10 +203,6 @@ func medianOf(cells []*cell, value func(*cell) float64) float64 {
 	for i, c := range cells {
 		values[i] = value(c)
 	}
-	return median(values)
-}
-
-func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

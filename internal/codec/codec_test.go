@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"jobrunner/internal/bitshuffle"
+	"jobrunner/internal/testdamage"
 	"jobrunner/internal/testenv"
 )
 
@@ -124,17 +126,41 @@ func TestUnsupportedFiltersAreNamed(t *testing.T) {
 	}
 }
 
-func FuzzDecodeFilter(f *testing.F) {
-	for _, s := range compressedSamples() {
-		f.Add(s.id, must(binary.Append(nil, binary.LittleEndian, s.params)), s.chunk)
+func TestAHugeElementSizeTakesNoMemory(t *testing.T) {
+	defer testenv.Frugal(t, 1<<20)()
+	const elemSize = 200 << 20
+	for id, params := range map[int][]uint32{2: {elemSize}, Bitshuffle: {0, 3, elemSize, 0, 2}} {
+		if got, err := DecodeFilter(id, params, make([]byte, 12), 1024); len(got) > 12 {
+			t.Errorf("filter %d gives %d bytes and %v", id, len(got), err)
+		}
 	}
-	f.Add(2, []byte{4, 0, 0, 0}, sampleRaw[:99])
-	f.Add(Bitshuffle, must(binary.Append(nil, binary.LittleEndian, []uint32{0, 3, 2, 16})), sampleRaw[:98])
-	f.Fuzz(func(t *testing.T, id int, paramBytes, chunk []byte) {
-		params := make([]uint32, len(paramBytes)/4)
-		must(binary.Decode(paramBytes, binary.LittleEndian, params))
-		before := slices.Clone(chunk)
-		got, _ := DecodeFilter(id, params, chunk, len(sampleRaw))
+}
+
+func TestBlosc2FrameThatRepeatsAnEmptyValue(t *testing.T) {
+	const repeatedValue = 0x83
+	frame := make([]byte, frameLayersAt)
+	copy(frame[frameMagicAt:], "b2frame\x00")
+	binary.BigEndian.PutUint32(frame[frameHeaderSizeAt:], frameLayersAt)
+	binary.BigEndian.PutUint64(frame[frameRawSizeAt:], 64)
+	index := []byte{2, 1, bloscStored, 8, 8, 0, 0, 0, 8, 0, 0, 0, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, repeatedValue}
+	if _, err := decodeBlosc2(nil, append(frame, index...), 64); err == nil || !strings.Contains(err.Error(), "holds no values") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzDecodeFilter takes a filter's number and 23 parameters, followed by a chunk.
+func FuzzDecodeFilter(f *testing.F) {
+	files, samples := testdamage.Seeds(f, "*.chunk"), compressedSamples()
+	for _, name := range slices.Sorted(maps.Keys(samples)) {
+		head := [24]uint32{uint32(samples[name].id)}
+		copy(head[1:], samples[name].params)
+		files = append(files, append(must(binary.Append(nil, binary.LittleEndian, head)), samples[name].chunk...))
+	}
+	testdamage.Fuzz(f, files, 64<<20, func(t *testing.T, content []byte) {
+		var head [24]uint32
+		n, _ := binary.Decode(content, binary.LittleEndian, &head)
+		chunk, before := content[n:], slices.Clone(content[n:])
+		got, _ := DecodeFilter(int(head[0]), head[1:], chunk, len(sampleRaw))
 		if len(got) > max(2*len(sampleRaw), len(chunk)) || !bytes.Equal(chunk, before) {
 			t.Errorf("the output of %d bytes is unbounded, or the input was changed", len(got))
 		}

@@ -9,6 +9,8 @@ import (
 // Numbers of the filters that other packages treat specially.
 const (
 	Gzip       = 1
+	Shuffle    = 2
+	Fletcher32 = 3
 	LZ4        = 32004
 	Bitshuffle = 32008
 )
@@ -22,11 +24,11 @@ var filters = map[int]struct {
 	decode decoder
 }{
 	Gzip:       {"gzip", whole(inflate)},
-	2:          {"shuffle", decodeShuffle},
-	3:          {"fletcher32", decodeFletcher32},
-	4:          {"szip", nil},
-	5:          {"nbit", nil},
-	6:          {"scaleoffset", nil},
+	Shuffle:    {"shuffle", decodeShuffle},
+	Fletcher32: {"fletcher32", decodeFletcher32},
+	4:          {"szip", decodeSzip},
+	5:          {"nbit", decodeNBit},
+	6:          {"scaleoffset", decodeScaleOffset},
 	305:        {"LZO", nil},
 	307:        {"bzip2", whole(bunzip2)},
 	32000:      {"LZF", whole(unLZF)},
@@ -55,7 +57,7 @@ var filters = map[int]struct {
 	32023:      {"Granular BitRound", nil},
 	32024:      {"SZ3", nil},
 	32025:      {"Delta-Rice", nil},
-	32026:      {"Blosc2", nil},
+	32026:      {"Blosc2", decodeBlosc2},
 	32027:      {"FLAC", nil},
 	32028:      {"SPERR", nil},
 	32029:      {"TERSE/PROLIX", nil},

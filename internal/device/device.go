@@ -66,7 +66,11 @@ type Queue interface {
 }
 
 // Event orders work between queues of one device.
-type Event interface{ Close() error }
+type Event interface {
+	// Sync waits on the host for the work that the event stands for.
+	Sync() error
+	Close() error
+}
 
 // Grid is the shape of a launch: X by Y blocks of Threads threads. An empty grid launches nothing.
 type Grid struct{ X, Y, Threads int }

@@ -97,6 +97,8 @@ func (c *comparer) table(name string, a, b map[string]string) (Table, error) {
 	var both []string
 	for _, job := range union(a, b) {
 		switch {
+		case a[job] == "" && b[job] == "":
+			t.Notes = append(t.Notes, Note{job, "the run had a file of this job, which is no longer there"})
 		case b[job] == "":
 			t.OnlyA = append(t.OnlyA, job)
 		case a[job] == "":

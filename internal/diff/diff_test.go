@@ -101,3 +101,25 @@ func TestCopiedTablesAreComparedAndDamageIsAnError(t *testing.T) {
 		t.Errorf("a table that is cut short gives %v", err)
 	}
 }
+
+func TestATableThatARunHadAndThatHasGoneIsNamed(t *testing.T) {
+	l := lab{t, t.TempDir()}
+	l.scan("a", 1)
+	l.scan("b", 2)
+	run, output := l.run("stats:parquet", "text:csv"), filepath.Join(l.dir, "out")
+	for _, name := range []string{"stats/b.parquet", "text"} {
+		if err := os.RemoveAll(filepath.Join(output, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	report := testenv.Must(Compare(run, output, 0))(t)
+	var gone []string
+	for _, table := range report.Tables {
+		for _, note := range table.Notes {
+			gone = append(gone, table.Name+"/"+note.Job)
+		}
+	}
+	if report.Equal || fmt.Sprint(gone) != "[stats/b text/a text/b]" {
+		t.Errorf("the report is %+v", report)
+	}
+}

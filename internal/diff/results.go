@@ -10,14 +10,13 @@ import (
 	"time"
 
 	"jobrunner/internal/record"
+	"jobrunner/internal/report"
 	"jobrunner/internal/table"
 )
 
-// oldFolder holds, for each run, what it displaced.
-const oldFolder = "_old"
-
 // results are paths by table and job. A path is that of a file, or of a folder with a file for each frame.
 // The table is "" where one was named on its own, and so is the job of a single file.
+// A path is "" if a run had the file, and it has gone.
 type results map[string]map[string]string
 
 type kind string
@@ -135,18 +134,25 @@ func (r results) addRun(dir string) error {
 			}
 		}
 	}
+	for _, t := range report.TablesOf(dir) {
+		for i, place := range t.Places[:min(len(t.Places), len(jobs))] {
+			if place != (report.Place{}) && jobs[i].Status.Finished() {
+				r.add(t.Name, jobs[i].Name, "")
+			}
+		}
+	}
 	return err
 }
 
 func asLeftBy(run string) (results, error) {
 	all, output := results{}, filepath.Dir(filepath.Dir(run))
-	displacers, err := os.ReadDir(filepath.Join(output, oldFolder))
+	displacers, err := os.ReadDir(filepath.Join(output, record.OldFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, later := range displacers {
 		if later.IsDir() && later.Name() > filepath.Base(run) {
-			if err := all.addOutput(filepath.Join(output, oldFolder, later.Name())); err != nil {
+			if err := all.addOutput(filepath.Join(output, record.OldFolder, later.Name())); err != nil {
 				return nil, err
 			}
 		}

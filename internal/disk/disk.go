@@ -26,12 +26,15 @@ type FS interface {
 	RemoveAll(path string) error
 }
 
+// plain means nothing to files and folders, but spares package os four system calls when it opens one.
+const plain = syscall.O_NONBLOCK
+
 // OS is the real file system.
 type OS struct{}
 
 // Create makes a file that does not exist yet.
 func (OS) Create(path string) (File, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|plain, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +43,7 @@ func (OS) Create(path string) (File, error) {
 
 // Sync makes a file's content, or a folder's entries, durable.
 func (OS) Sync(path string) error {
-	f, err := os.Open(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|plain, 0)
 	if err != nil {
 		return err
 	}
@@ -59,7 +62,7 @@ func (OS) MkdirAll(path string) error { return os.MkdirAll(path, 0o777) }
 // RemoveAll is os.RemoveAll.
 func (OS) RemoveAll(path string) error { return os.RemoveAll(path) }
 
-// eagerFile sends its data to the disk as it grows, so that the final sync has little left to wait for.
+// eagerFile sends its data to the disk as it grows, and the rest when it is closed, so that a sync has little left to wait for.
 type eagerFile struct {
 	*os.File
 	written, sent int64
@@ -74,6 +77,11 @@ func (f *eagerFile) Write(p []byte) (int, error) {
 		f.sent = f.written
 	}
 	return n, err
+}
+
+func (f *eagerFile) Close() error {
+	startWriteback(f.File, f.sent, 0) // to the end
+	return f.File.Close()
 }
 
 // Write makes a new file with what fill writes, and syncs it. A failure may leave part of the file.

@@ -35,6 +35,16 @@ var (
 	sizes = [...]int{0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8}
 )
 
+// Integer is the type of that many bits, or Invalid if there is none.
+func Integer(bits int, signed bool) Type {
+	for t := Uint8; t <= Int64; t++ {
+		if 8*t.Size() == bits && t.IsUnsigned() != signed {
+			return t
+		}
+	}
+	return Invalid
+}
+
 func (t Type) String() string { return names[t] }
 
 // Size is the number of bytes in one element.

@@ -207,7 +207,7 @@ func TestCorpusLogs(t *testing.T) {
 
 	path := testenv.Corpus(t, "events", "isis_hifi_muon", "HIFI00195790.nxs")
 	_, err = open(t, path, event.Options{}).Log("Temp")
-	says(t, err, "/raw_data_1/selog/Temp/value_log/time", "units: {time:")
+	says(t, err, "/raw_data_1/selog/Temp/value_log/time", "value_log/time: s}")
 	muons := open(t, path, event.Options{Units: map[string]string{"time": "s"}})
 	if temperature, periods := testenv.Must(muons.Log("Temp"))(t), testenv.Must(muons.Log("period_number"))(t); len(temperature.Values) != 5 || len(periods.Values) != 88 {
 		t.Errorf("%d temperatures and %d periods, want 5 and 88", len(temperature.Values), len(periods.Values))

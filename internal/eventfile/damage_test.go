@@ -14,6 +14,7 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/table"
+	"jobrunner/internal/testdamage"
 	"jobrunner/internal/testenv"
 	"jobrunner/internal/testevents"
 )
@@ -109,10 +110,36 @@ func TestFlippedBits(t *testing.T) {
 	}
 }
 
-func FuzzOpen(f *testing.F) {
-	for _, content := range samples(f) {
-		f.Add(content)
+// A page of an unknown type once made the library read for ever, and a huge size made it allocate that.
+func TestDamagedParquetPages(t *testing.T) {
+	defer testenv.Frugal(t, 64<<20)()
+	const firstPage = 4
+	for _, header := range []string{"\x15\x34", "\x15\x00\x15\x18\x15\xfe\xff\xff\xff\x0f\x2c\x15\x06\x15\x00\x15\x06\x15\x06\x00\x00"} {
+		content := sampleTable(t, "parquet")
+		copy(content[firstPage:], header)
+		if err := readDamaged(t, save(t, nil), content); !errors.Is(err, event.ErrDamaged) {
+			t.Errorf("%q gives %v", header, err)
+		}
 	}
+}
+
+func FuzzNeXus(f *testing.F)     { fuzz(f, "nexus", testdamage.Seeds(f, "*.nxs")...) }
+func FuzzFITS(f *testing.F)      { fuzz(f, "fits", testdamage.Seeds(f, "events.fits")...) }
+func FuzzTimepix3(f *testing.F)  { fuzz(f, "tpx3", severalChips()) }
+func FuzzPSFEvents(f *testing.F) { fuzz(f, "psfevents") }
+func FuzzParquet(f *testing.F)   { fuzz(f, "parquet", testdamage.Seeds(f, "*.parquet")...) }
+func FuzzArrow(f *testing.F)     { fuzz(f, "arrow", testdamage.Seeds(f, "*.arrow")...) }
+func FuzzCSV(f *testing.F)       { fuzz(f, "csv") }
+
+func severalChips() (content []byte) {
+	for i := range int64(6) {
+		packets := append(testevents.GlobalTime(i<<29), testevents.Trigger(i<<32), testevents.Hit(1, 2, 3, i<<33))
+		content = testevents.AppendChunks(content, uint8(i%3), packets...)
+	}
+	return content
+}
+
+func fuzz(f *testing.F, format string, files ...[]byte) {
 	path := save(f, nil)
-	f.Fuzz(func(t *testing.T, content []byte) { _ = readDamaged(t, path, content) })
+	testdamage.Fuzz(f, append(files, samples(f)[format]), 512<<20, func(t *testing.T, content []byte) { _ = readDamaged(t, path, content) })
 }

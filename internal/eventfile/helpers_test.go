@@ -24,6 +24,19 @@ func open(tb testing.TB, path string, options event.Options) *File {
 	return f
 }
 
+// heeding is options that collect the warnings, a line each.
+func heeding(warnings *string) event.Options {
+	return event.Options{Warn: func(message string) { *warnings += message + "\n" }}
+}
+
+// warned demands warnings with all the parts or, without any, none.
+func warned(tb testing.TB, warnings string, parts ...string) {
+	tb.Helper()
+	if (warnings == "") != (len(parts) == 0) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(warnings, part) }) {
+		tb.Errorf("the warnings are %q, want %q", warnings, parts)
+	}
+}
+
 func check(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
@@ -101,7 +114,9 @@ func readAll(path string) error {
 	defer f.Close() //nolint:errcheck // it was only read
 	// These may fail in a sound file, but must not crash in a damaged one.
 	_, _ = f.Charge()
+	_, _ = f.Pulses()
 	_, _ = f.Log("temperature")
+	_, _ = f.Log("temp")
 	_, _ = f.Instrument()
 	_, _ = f.GoodTimes()
 	n := int(min(f.Events, 1<<16))

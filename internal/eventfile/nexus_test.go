@@ -1,13 +1,17 @@
 package eventfile
 
 import (
+	"errors"
 	"math"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/hdf5/h5write"
 	"jobrunner/internal/testenv"
 	"jobrunner/internal/testevents"
 )
@@ -72,5 +76,51 @@ func BenchmarkNeXus(b *testing.B) {
 		for first := int64(0); first < f.Events; first += perPulse {
 			check(b, f.Read([]int{0, 1}, first, perPulse, dst))
 		}
+	}
+}
+
+// A log that is passed over would leave the events without their charge, and nobody told.
+func TestAnUnreadableLogIsAnError(t *testing.T) {
+	for _, at := range []string{"DASlogs/proton_charge", "elsewhere/proton_charge"} {
+		for broken, whole := range map[string]string{"time": "value", "value": "time"} {
+			file := testenv.Must(os.Create(save(t, nil)))(t)
+			w := h5write.New(file)
+			w.Subgroup("entry/events").Attr("NX_class", "NXevent_data")
+			w.Dataset("entry/events/event_index", []int64{0})
+			for _, name := range []string{"events/event_time_offset", "events/event_time_zero", at + "/" + whole} {
+				w.Dataset("entry/"+name, []float64{1}).Attr("units", "s")
+			}
+			w.Subgroup("entry/"+at).Attr("NX_class", "NXlog")
+			w.ExternalLink("entry/"+at+"/"+broken, "gone.h5", "/log")
+			check(t, errors.Join(w.Close(), file.Close()))
+
+			f := open(t, file.Name(), event.Options{})
+			_, err := f.Charge()
+			says(t, err, "gone.h5 is missing")
+			_, err = f.Log("proton_charge")
+			says(t, err, "gone.h5 is missing")
+		}
+	}
+}
+
+func TestABrokenLogHidesNoOtherOfItsName(t *testing.T) {
+	for broken, whole := range map[string]string{"DASlogs": "framelog", ".": "elsewhere", "away": "elsewhere"} {
+		file := testenv.Must(os.Create(save(t, nil)))(t)
+		w := h5write.New(file)
+		w.Subgroup("entry/events").Attr("NX_class", "NXevent_data")
+		w.Dataset("entry/events/event_index", []int64{0})
+		for _, name := range []string{"events/event_time_offset", "events/event_time_zero", whole + "/proton_charge/time"} {
+			times := w.Dataset("entry/"+name, []float64{1})
+			times.Attr("units", "s")
+			times.Attr("scaling_factor", "1.0") // as text, too
+		}
+		w.Dataset("entry/"+whole+"/proton_charge/value", []float64{7})
+		w.Subgroup(path.Join("entry", broken, "proton_charge")).Attr("NX_class", "NXlog")
+		w.ExternalLink(path.Join("entry", broken, "proton_charge/value"), "gone.h5", "/log")
+		check(t, errors.Join(w.Close(), file.Close()))
+
+		f := open(t, file.Name(), event.Options{})
+		equal(t, "charge", testenv.Must(f.Charge())(t).PerPulse, []float64{7}, 0)
+		equal(t, "log", testenv.Must(f.Log("proton_charge"))(t).Values, []float64{7}, 0)
 	}
 }

@@ -55,18 +55,25 @@ func Peek(path string, options event.Options) (files []string, whole bool, err e
 	return []string{path}, true, reader.Close()
 }
 
+// Detect reports whether a file that starts with head is in a format that has a signature there, unlike HDF5 and CSV.
+func Detect(head []byte) bool {
+	return fits.Detect(head) || tpx3.Detect(head) || psfevents.Detect(head) || columnar.DetectParquet(head) || columnar.DetectArrow(head)
+}
+
 func openSource(src *raster.Source, options event.Options) (event.Reader, error) {
 	switch head := src.Head(); {
 	case fits.Detect(head):
-		return fitsevent.Open(src, options.HDU)
+		return fitsevent.Open(src, options)
 	case tpx3.Detect(head):
-		return tpx3.Open(src)
+		return tpx3.Open(src, options)
 	case psfevents.Detect(head):
 		return psfevents.Open(src)
 	case columnar.DetectParquet(head):
-		return columnar.OpenParquet(src)
+		return columnar.OpenParquet(src, options.Columns)
 	case columnar.DetectArrow(head):
-		return columnar.OpenArrow(src)
+		return columnar.OpenArrow(src, options.Columns)
+	case bytes.HasPrefix(head, []byte("\xff\xff\xff\xff")):
+		return nil, fmt.Errorf("%w; if it is an Arrow stream, which has no index, save it with pyarrow.ipc.new_file", event.ErrUnknownFormat)
 	case bytes.HasPrefix(head, []byte("\x89HDF")) && src.Wrapper != "":
 		return nil, fmt.Errorf("it is an HDF5 file packed with %s; unpack it first", src.Wrapper)
 	}

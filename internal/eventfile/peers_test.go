@@ -66,6 +66,7 @@ func checkMixedBanks(t *testing.T, path string) {
 	equal(t, "charge", testenv.Must(f.Charge())(t).PerPulse, []float64{1, 2, 3, 4}, 0)
 	log := testenv.Must(f.Log("temp"))(t)
 	equal(t, "log", slices.Concat(log.Times, log.Values), []float64{-1, 0.5, 2, 1, 2, 3}, 0)
+	equal(t, "scaled times", testenv.Must(f.Log("field"))(t).Times, []float64{0.5, 2}, 0)
 
 	for group, ids := range map[string][]float64{"bank1*": {7, 8}, "m1": {1, 2}, "/entry/instrument/bank2/events": {1, 2, 3}} {
 		equal(t, group, values(t, open(t, path, event.Options{Groups: []string{group}}), "event_id"), ids, 0)
@@ -80,9 +81,9 @@ func checkMissingUnits(t *testing.T, path string) {
 	f := open(t, path, event.Options{})
 	equal(t, "as stored", values(t, f, "event_time_offset"), []float64{5, 6}, 0)
 	_, err := f.Column("tof_us")
-	says(t, err, "no_units.nxs", "/entry/events/event_time_offset", "units: {event_time_offset:")
+	says(t, err, "no_units.nxs", "/entry/events/event_time_offset", "units: {event_time_offset: us}")
 	_, err = f.Pulses()
-	says(t, err, "units: {event_time_zero:")
+	says(t, err, "units: {event_time_zero: s}")
 
 	f = open(t, path, event.Options{Units: map[string]string{"event_time_offset": "ms", "/entry/events/event_time_zero": "Minutes"}})
 	equal(t, "supplied", slices.Concat(values(t, f, "tof_us"), values(t, f, "pulse_time")), []float64{5000, 6000, 0, 60}, 0)
@@ -109,11 +110,14 @@ func checkRefused(t *testing.T, folder string) {
 
 func TestFilesOfPyarrow(t *testing.T) {
 	folder, want := writtenByPeer(t, "write_tables.py")
-	for _, file := range []string{"default.parquet", "groups.parquet", "plain.parquet", "None.arrow", "lz4.arrow", "zstd.arrow"} {
+	for _, file := range []string{
+		"default.parquet", "groups.parquet", "plain.parquet", "split1.0.parquet", "split2.0.parquet", "None.arrow", "lz4.arrow", "zstd.arrow",
+	} {
 		f := open(t, filepath.Join(folder, file), event.Options{})
-		for name, column := range want {
-			equal(t, file+": "+name, values(t, f, name), column, 0)
+		for _, name := range []string{"u8", "i16", "u32", "holes", "f32", "flag", "maybe", "f64", "when"} {
+			equal(t, file+": "+name, values(t, f, name), want[name], 0)
 		}
+		checkTimesAndDecimals(t, f, want)
 		narrow, energy := f.Columns[testenv.Must(f.Column("i16"))(t)], f.Columns[testenv.Must(f.Column("f64"))(t)]
 		if narrow.Type != dtype.Int16 && file != "plain.parquet" || energy.Unit != "keV" {
 			t.Errorf("%s has the columns %+v and %+v", file, narrow, energy)
@@ -122,6 +126,25 @@ func TestFilesOfPyarrow(t *testing.T) {
 		says(t, err, "trace", "one plain number")
 	}
 	says(t, readAll(filepath.Join(folder, "few_levels.parquet")), `column "i16"`, "damaged")
+}
+
+func checkTimesAndDecimals(t *testing.T, unnamed *File, want map[string][]float64) {
+	f := open(t, unnamed.path, event.Options{Columns: []string{"clock", "fine_clock", "price", "SUM"}})
+	microseconds := map[string]float64{"flight": 1, "clock": 250e3, "fine_clock": 250e3}
+	if f.Format == "parquet" {
+		microseconds["chopper.delay"] = 1e3
+		equal(t, "decimals", slices.Concat(values(t, f, "price"), values(t, f, "sum")), slices.Concat(want["price"], want["sum"]), 0)
+		_, err := unnamed.Column("price")
+		says(t, err, "decimals", "`columns`")
+	}
+	for name, each := range microseconds {
+		ratio, _ := event.Time.Ratio(f.Columns[testenv.Must(f.Column(name))(t)].Unit, "us")
+		got := values(t, f, name)
+		for i := range got {
+			got[i] = ratio.Apply(got[i]) / each
+		}
+		equal(t, f.path+": "+name, got, want["whole"], 1e-15)
+	}
 }
 
 func TestFilesOfAstropy(t *testing.T) {

@@ -37,3 +37,19 @@ func TestTimepixClocksWrap(t *testing.T) {
 		}
 	}
 }
+
+func TestTimepixTriggerCanBeChosen(t *testing.T) {
+	edge := func(kind testevents.Packet, time int64) testevents.Packet {
+		return testevents.Trigger(time)&^(0xff<<56) | kind<<56
+	}
+	// A trigger's time is in units of 3.125 ns, and a hit's in half those.
+	path := save(t, testevents.AppendChunks(nil, 0, edge(0x6a, 320), edge(0x6e, 640), edge(0x6b, 960), testevents.Hit(0, 0, 1, 6400)))
+	for trigger, flight := range map[string]float64{"tdc1_falling": 9, "tdc2_rising": 8, "tdc2_falling": 7} {
+		equal(t, trigger, values(t, open(t, path, event.Options{Trigger: trigger}), "tof_us"), []float64{flight}, 0)
+	}
+	var warnings string
+	equal(t, "by default", values(t, open(t, path, heeding(&warnings)), "tof_us"), []float64{nan}, 0)
+	warned(t, warnings, "`trigger`", "tdc1_falling, tdc2_rising, tdc2_falling")
+	_, err := Open(path, event.Options{Trigger: "tdc1_rising"})
+	says(t, err, "no trigger tdc1_rising", "tdc2_rising")
+}

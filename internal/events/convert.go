@@ -147,6 +147,10 @@ func (c *Converter) primaryPath(in *event.Instrument) (float64, error) {
 		return c.L1, nil
 	case !math.IsNaN(in.L1):
 		return in.L1, nil
+	case in == c.Table:
+		if own, err := c.Stream.File.Instrument(); err == nil {
+			return c.primaryPath(own)
+		}
 	}
 	return 0, errors.New("the distance from the source to the sample is not known; give it as l1")
 }

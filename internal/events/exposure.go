@@ -19,6 +19,8 @@ type Exposure struct {
 	Timed   []bool    // by axis: the time of an event decides its value
 	Seconds []float64 // NaN if it is not known
 	Pulses  []float64 // nil unless the source is pulsed
+	// Mixed names the filtered fields that depend on the time and on more, so that what they leave of it is not known.
+	Mixed []string
 
 	cells []int // by pulse; -1 if it is cut or in no bin
 }
@@ -43,8 +45,13 @@ func (s *Stream) Timed(value *expr.Expr) bool {
 	return err == nil && t.decides(value)
 }
 
-func (t *timing) decides(value *expr.Expr) bool {
-	return value.Follows(t.clock, t.pulse) && !value.Follows()
+// Slices is Timed, but also for an event's own time in a pulsed source, which the pulse decides but for the flight.
+func (s *Stream) Slices(value *expr.Expr) bool {
+	if _, stored := value.Stored(); stored {
+		return s.Timed(value)
+	}
+	t, err := s.timing()
+	return err == nil && t.decides(t.atPulse(value))
 }
 
 // Exposure works out the live time and the pulses in each cell.
@@ -56,12 +63,13 @@ func (s *Stream) Exposure(axes []Axis) (*Exposure, error) {
 	e, cells := &Exposure{}, int64(1)
 	var timed []Axis
 	for _, axis := range axes {
+		axis.Value = t.atPulse(axis.Value)
 		if e.Timed = append(e.Timed, t.decides(axis.Value)); t.decides(axis.Value) {
 			timed, cells = append(timed, axis), cells*axis.Bins()
 		}
 	}
-	cuts := slices.DeleteFunc(slices.Clone(s.cuts), func(c cut) bool { return !t.decides(c.value) })
-	e.Seconds = slices.Repeat([]float64{math.NaN()}, int(cells))
+	cuts, mixed := t.cutsOfTime(s.cuts)
+	e.Mixed, e.Seconds = mixed, slices.Repeat([]float64{math.NaN()}, int(cells))
 	if t.pulses != nil {
 		e.cells = t.pulseCells(cuts, timed)
 		e.Pulses = e.Sum(func(int) float64 { return 1 })
@@ -71,6 +79,7 @@ func (s *Stream) Exposure(axes []Axis) (*Exposure, error) {
 	case !known:
 	case len(timed) == 0 && t.span == nil && len(cuts) == 0:
 		e.Seconds[0] = t.declared
+		return e, nil
 	case len(timed) == 0:
 		e.Seconds[0] = overlap(live, math.Inf(-1), math.Inf(1))
 	case len(timed) == 1 && t.share(live, timed[0], e.Seconds):
@@ -78,6 +87,9 @@ func (s *Stream) Exposure(axes []Axis) (*Exposure, error) {
 		lasting := t.pulseIntervals()
 		byTime := Exposure{Seconds: e.Seconds, cells: t.pulseCells(nil, timed)}
 		e.Seconds = byTime.Sum(func(pulse int) float64 { return overlap(live, lasting[pulse][0], lasting[pulse][1]) })
+	}
+	for cell, span := range e.Seconds {
+		e.Seconds[cell] = t.unit.Apply(span)
 	}
 	return e, nil
 }

@@ -41,27 +41,17 @@ func ReadIDs(path string) ([][2]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ParseIDs(string(content))
+	return parseIDs(string(content))
 }
 
 var (
-	mantidIDs    = regexp.MustCompile(`(?s)<detids>(.*?)</detids>`)
-	mantidOthers = regexp.MustCompile(`<(component|ids)>`)
-	idRange      = regexp.MustCompile(`^(\d{1,15})(?:-(\d{1,15}))?$`)
-	spacedDash   = regexp.MustCompile(`[ \t]*-[ \t]*`)
+	idRange    = regexp.MustCompile(`^(\d{1,15})(?:-(\d{1,15}))?$`)
+	spacedDash = regexp.MustCompile(`[ \t]*-[ \t]*`)
 )
 
-// ParseIDs is ReadIDs for a text.
-func ParseIDs(text string) (ranges [][2]float64, err error) {
+func parseIDs(text string) (ranges [][2]float64, err error) {
 	if text = strings.TrimPrefix(text, "\ufeff"); strings.Contains(text, "<detector-masking") {
-		if other := mantidOthers.FindString(text); other != "" {
-			return nil, fmt.Errorf("it masks by %s, which needs Mantid's instrument; save it with detector ids alone", other)
-		}
-		lists := mantidIDs.FindAllStringSubmatch(text, -1)
-		text = ""
-		for _, list := range lists {
-			text += list[1] + "\n"
-		}
+		return mantidIDs(text)
 	}
 	var title error
 	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {

@@ -13,19 +13,24 @@ var maskTexts = []string{
 	"\ufeffMasked on Tuesday\r\n\r\nid\r\n\"3\"\r\n17;18; 19\t20 # hot\r\n",
 	"20 - 17, 3\r",
 	"<?xml version=\"1.0\"?>\n<detector-masking>\n<group><detids>3,\n17-20</detids></group>\n</detector-masking>",
+	`<?xml version="1.0" encoding="ISO-8859-1"?><detector-masking default="use"><group><detids val="17-20"/></group>` +
+		`<!-- <detids>5</detids> --><group name="hot"><detids >3</detids></group></detector-masking>`,
 }
 
 func TestMasksAsUsersSaveThem(t *testing.T) {
 	for _, text := range maskTexts {
-		if ranges, err := ParseIDs(text); err != nil || !slices.Equal(expr.Union(ranges), expr.Intervals{3, 4, 17, 21}) {
+		if ranges, err := parseIDs(text); err != nil || !slices.Equal(expr.Union(ranges), expr.Intervals{3, 4, 17, 21}) {
 			t.Errorf("%q gives %v, %v", text, ranges, err)
 		}
 	}
 	for text, want := range map[string]string{
 		"3\n1O\n": `"1O"`, "3, 4.5": `"4.5"`, "no ids here": `"no"`, "-1\n5": `"-1"`,
 		"<detector-masking><group><component>bank1</component></group></detector-masking>": "detector ids alone",
+		`<detector-masking><group><ids val="1-2"/></group></detector-masking>`:             "detector ids alone",
+		`<detector-masking default="mask"><group/></detector-masking>`:                     `default="mask"`,
+		"<detector-masking><group><detids>1</detids><detids>2":                             "unexpected EOF",
 	} {
-		if _, err := ParseIDs(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseIDs(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives the error %v, want one with %s", text, err, want)
 		}
 	}
@@ -37,7 +42,7 @@ func FuzzMask(f *testing.F) {
 		f.Add(text+"\n90000000", 21.0)
 	}
 	f.Fuzz(func(t *testing.T, text string, id float64) {
-		ranges, err := ParseIDs(text)
+		ranges, err := parseIDs(text)
 		if err != nil || len(ranges) == 0 || id != float64(int32(id)) {
 			return
 		}

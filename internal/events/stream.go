@@ -23,11 +23,22 @@ type Field struct {
 
 // Stream is the events on one edge of a pipeline. A stage amends a Clone.
 type Stream struct {
-	File *eventfile.File // nil if the events are pixels
+	File *eventfile.File // nil if the events are pixels, hits or rows of a table
+	// Frames describes those in which pixels or hits were found.
+	Frames Frames
 
 	offers []offer
+	spares []offer // are found by name, but not listed or written
 	cuts   []cut
 	timing func() (*timing, error)
+	takers *int // shared by all clones
+}
+
+// Frames is where events come from that have a frame, a y and an x.
+type Frames struct {
+	Width, Height int
+	Centre        float64 // how far an event's middle lies beyond its x and y
+	Renumbered    bool    // a frame's number is not that of one loaded frame
 }
 
 // offer is a field whose value may take reading more of the file, and is therefore made only when it is used.
@@ -40,6 +51,7 @@ type offer struct {
 type cut struct {
 	value  *expr.Expr
 	set    expr.Intervals
+	name   string // of the field, if it has one
 	reason string
 }
 
@@ -53,7 +65,7 @@ func (c cut) test() *expr.Expr {
 // Of describes a file's events. Blocks hold its columns in their order, and then the PulseNumbers.
 // If names are given, only those columns are offered.
 func Of(file *eventfile.File, names []string) (*Stream, error) {
-	s, values := &Stream{File: file}, make([]*expr.Expr, len(file.Columns))
+	s, values := &Stream{File: file, takers: new(int)}, make([]*expr.Expr, len(file.Columns))
 	var clock *expr.Expr
 	for i, c := range file.Columns {
 		if values[i] = scaled(c); c.Name == file.Time {
@@ -100,7 +112,9 @@ func (f Field) offer() offer {
 
 // Bare describes events that come from no file of events.
 func Bare(fields ...Field) *Stream {
-	s := &Stream{timing: func() (*timing, error) { return &timing{declared: math.NaN()}, nil }}
+	s := &Stream{takers: new(int), timing: func() (*timing, error) {
+		return &timing{unit: event.Ratio{Scale: 1, Divisor: 1}, declared: math.NaN()}, nil
+	}}
 	for _, f := range fields {
 		s.offers = append(s.offers, f.offer())
 	}
@@ -112,6 +126,12 @@ func (s *Stream) Clone() *Stream {
 	c := *s
 	c.offers, c.cuts = slices.Clone(s.offers), slices.Clone(s.cuts)
 	return &c
+}
+
+// Take notes a step that uses or rejects the events. Once all steps are planned, alone reports whether no other does.
+func (s *Stream) Take() (alone func() bool) {
+	*s.takers++
+	return func() bool { return *s.takers == 1 }
 }
 
 // Names lists the fields.
@@ -130,11 +150,23 @@ func (s *Stream) Field(name string) (Field, error) {
 	if i < 0 {
 		i = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 	}
-	if i < 0 {
-		return Field{}, s.lacks(name)
+	if i >= 0 {
+		return s.offers[i].field()
 	}
-	value, err := s.offers[i].value()
-	return Field{names[i], s.offers[i].unit, value}, err
+	if i = slices.IndexFunc(s.spares, func(o offer) bool { return strings.EqualFold(o.name, name) }); i >= 0 {
+		return s.spares[i].field()
+	}
+	return Field{}, s.lacks(name)
+}
+
+func (o offer) field() (Field, error) {
+	value, err := o.value()
+	return Field{o.name, o.unit, value}, err
+}
+
+// Spare gives the events a field that is made only if a stage names it, and is never written. Any other of its name hides it.
+func (s *Stream) Spare(name, unit string, value func() *expr.Expr) {
+	s.spares = append(slices.Clip(s.spares), offer{name, unit, func() (*expr.Expr, error) { return value(), nil }})
 }
 
 func (s *Stream) lacks(name string) error {
@@ -142,7 +174,11 @@ func (s *Stream) lacks(name string) error {
 		_, err := s.File.Column(name)
 		return err
 	}
-	return fmt.Errorf("there is no column %q; %s", name, yamldoc.Suggest(name, s.Names()))
+	names := s.Names()
+	for _, o := range s.spares {
+		names = append(names, o.name)
+	}
+	return fmt.Errorf("there is no column %q; %s", name, yamldoc.Suggest(name, names))
 }
 
 // Add gives the events another field.
@@ -159,9 +195,9 @@ func (s *Stream) Require(test *expr.Expr, reason string) {
 	s.cuts = append(s.cuts, cut{value: test, reason: reason})
 }
 
-// Restrict rejects the events whose value is not in one of the half-open ranges.
-func (s *Stream) Restrict(value *expr.Expr, ranges [][2]float64, reason string) {
-	s.cuts = append(s.cuts, cut{value, expr.Union(ranges), reason})
+// Restrict rejects the events whose field is not in one of the half-open ranges.
+func (s *Stream) Restrict(f Field, ranges [][2]float64, reason string) {
+	s.cuts = append(s.cuts, cut{f.Value, expr.Union(ranges), f.Name, reason})
 }
 
 // Program starts with the code that rejects events.

@@ -15,12 +15,14 @@ import (
 // timing is when a file's events were recorded.
 type timing struct {
 	clock    *expr.Expr     // an event's time, or nil
+	unit     event.Ratio    // of the clock, in seconds
 	span     expr.Intervals // when the detector was live; nil if the file does not say
 	declared float64        // the exposure in the file's header, or NaN
 
 	// These are nil unless the source is pulsed.
 	pulses *event.Pulses
 	pulse  *expr.Expr // the number of an event's pulse
+	flight *flight
 }
 
 // A table of the pulses' first events goes to the device only if it is small, and far smaller than the events.
@@ -30,7 +32,7 @@ const (
 )
 
 func newTiming(file *eventfile.File, clock *expr.Expr) (*timing, error) {
-	t := &timing{clock: clock, declared: file.Exposure}
+	t := &timing{clock: clock, unit: unitOfTime(file), declared: file.Exposure}
 	if !slices.ContainsFunc(file.Columns, func(c event.Column) bool { return c.PerPulse }) {
 		good, err := goodTimes(file)
 		if errors.Is(err, event.ErrAbsent) {
@@ -44,6 +46,9 @@ func newTiming(file *eventfile.File, clock *expr.Expr) (*timing, error) {
 		return nil, err
 	}
 	t.pulses, t.pulse, t.span = pulses, expr.Column(len(file.Columns), PulseNumbers), expr.Intervals{}
+	if i, err := file.Column("tof_us"); err == nil {
+		t.flight = &flight{file.Columns[i].Stored, file.Columns[i].Value(1e-6)}
+	}
 	if starts := int64(len(pulses.Starts)); starts <= min(maxPulseStarts, file.Events/minEventsPerStart) {
 		t.pulse = expr.RecordNumber().Step(asFloats(pulses.Starts), asFloats(pulses.Numbers))
 	}
@@ -51,6 +56,16 @@ func newTiming(file *eventfile.File, clock *expr.Expr) (*timing, error) {
 		t.span = expr.Union([][2]float64{{slices.Min(pulses.Times), pulses.End}})
 	}
 	return t, nil
+}
+
+// unitOfTime is the second, unless the file names another.
+func unitOfTime(file *eventfile.File) event.Ratio {
+	for _, c := range file.Columns {
+		if ratio, known := event.Time.Ratio(c.Unit, "s"); known && c.Name == file.Time {
+			return ratio
+		}
+	}
+	return event.Ratio{Scale: 1, Divisor: 1}
 }
 
 func asFloats[T int32 | int64](values []T) []float64 {
@@ -101,7 +116,7 @@ func (s *Stream) KeepGoodTimes() error {
 		return err
 	}
 	clock, err := s.clock()
-	s.Restrict(clock, good, "outside the good-time intervals")
+	s.Restrict(Field{Value: clock}, good, "outside the good-time intervals")
 	return err
 }
 

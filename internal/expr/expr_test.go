@@ -99,6 +99,7 @@ func FuzzFormula(f *testing.F) {
 		f.Add(text, 0.0)
 	}
 	f.Fuzz(func(t *testing.T, text string, x float64) {
+		defer testenv.Frugal(t, 64<<20)()
 		stored := map[int]float64{0: x, 1: 7, 2: -2}
 		e, err := Parse(text, func(name string) (*Expr, error) { return Column(int((name + "a")[0])%3, dtype.Float64), nil })
 		if err != nil {

@@ -73,10 +73,13 @@ func Parse(text string, column func(name string) (*Expr, error)) (*Expr, error) 
 	return e, p.err
 }
 
-// Check finds the mistakes in a text that do not depend on what columns there are.
-func Check(text string) error {
-	_, err := Parse(text, func(string) (*Expr, error) { return RecordNumber(), nil })
-	return err
+// Names lists the columns that a text reads. It finds the mistakes that do not depend on what columns there are.
+func Names(text string) (names []string, err error) {
+	_, err = Parse(text, func(name string) (*Expr, error) {
+		names = append(names, name)
+		return RecordNumber(), nil
+	})
+	return names, err
 }
 
 // parser sees only the end of the text once it has failed.

@@ -54,8 +54,12 @@ type Memory interface {
 	Stripes(bytes int64) device.Buffer
 	// Mirror belongs to one tile. Its host side must not change between an upload and the end of the tile.
 	Mirror(bytes int64) Mirror
+	// Inbox belongs to one tile, and is filled through a Feed.
+	Inbox(bytes int64) device.Buffer
 	// Constant is the device's copy of c, or the empty buffer if c is nil.
 	Constant(c *Constant) device.Buffer
+	// HostConstant is a Constant that only the CPU needs. On a GPU it is empty.
+	HostConstant(c *Constant) device.Buffer
 }
 
 // Mirror is pinned memory with its counterpart on the device. On the CPU they are the same bytes.

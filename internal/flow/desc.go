@@ -40,8 +40,6 @@ type Desc struct {
 	Found bool
 	// Merged is set if the one record is made only after the job's last tile.
 	Merged bool
-	// FromSheet spells out the cells of the sample sheet that, besides the recipe, decide the values.
-	FromSheet string
 	// SolidAngle is the steradians that a normalisation of 1 stands for in curves, or 0 if they are not corrected for it.
 	SolidAngle float64
 
@@ -60,6 +58,8 @@ type Desc struct {
 
 	// The planner fills these in: the id of the stage that gives the data, and a digest of all that decides them.
 	Stage, Recipe string
+	// It gathers these from the steps so far. Their cells, besides the recipe, decide the values.
+	FromSheet []string
 	// So it does with this, which is the load step's as long as no other step has changed the data.
 	Reload func(out *Desc, records []int64) *Step
 }
@@ -79,6 +79,13 @@ type Column struct {
 
 // Hidden reports whether the column is only for later stages.
 func (c Column) Hidden() bool { return c.Wanted != nil }
+
+// Want has the stages above fill the column, if it is hidden.
+func (c Column) Want() {
+	if c.Hidden() {
+		*c.Wanted = true
+	}
+}
 
 // Absent reports whether the column is hidden and nothing wants it. That is not known before Start.
 func (c Column) Absent() bool { return c.Hidden() && !*c.Wanted }
@@ -102,12 +109,21 @@ type Label struct {
 	// Groups, if set, says that Int sorts the records into this many groups that show different things, such as
 	// detector banks, so that each has a reference of its own. Such a label has no name, and is not written.
 	Groups int64
+	// Weighs, if set, says that Float is what the record counts for in the mean of a reference, as slices of time
+	// do by their charge, and that Int numbers those slices. Such a label has no name either.
+	Weighs bool
+	// Ordinal, if set on `frame`, says that it counts records which are not the loaded frames.
+	Ordinal bool
 }
+
+// IsHidden reports whether the label is only for later stages.
+func (l Label) IsHidden() bool { return l.Groups > 0 || l.Weighs }
 
 // Axis is a list that every record shares, such as bin centres.
 type Axis struct {
 	Name, Unit string
 	Values     []float64
+	OfEvents   bool // it is a histogram's
 }
 
 // Clone is a copy whose slices can be changed.
@@ -119,7 +135,7 @@ func (d *Desc) Clone() *Desc {
 
 // PerRecord describes other columns for the same records.
 func (d *Desc) PerRecord(kind Kind, columns ...Column) *Desc {
-	return &Desc{Kind: kind, Records: d.Records, Found: d.Found, Labels: slices.Clone(d.Labels), Origin: d.Origin, FromSheet: d.FromSheet, Columns: columns}
+	return &Desc{Kind: kind, Records: d.Records, Found: d.Found, Labels: slices.Clone(d.Labels), Origin: d.Origin, Columns: columns}
 }
 
 // Column is the index of the named column, or -1.
@@ -138,8 +154,8 @@ func (d *Desc) BytesIn(c Column, box Box) int64 {
 // Want has the stages above fill those of the named columns that are hidden.
 func (d *Desc) Want(names ...string) {
 	for _, c := range d.Columns {
-		if c.Hidden() && slices.Contains(names, c.Name) {
-			*c.Wanted = true
+		if slices.Contains(names, c.Name) {
+			c.Want()
 		}
 	}
 }

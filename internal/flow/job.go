@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"go.uber.org/zap"
@@ -32,6 +33,10 @@ type Job struct {
 	Log          *zap.Logger
 	// Checking says that no data will be read, so whatever headers can show must be found in Plan and Prepare.
 	Checking bool
+	// Memory is the user's budget in bytes, or 0. It is for what a stage holds or builds on the host before tiles are sized.
+	Memory int64
+	// DecodeOnHost says that an earlier attempt at the job ended with ErrDecodeOnHost.
+	DecodeOnHost bool
 
 	// SourceOf spells an absolute path as the source column does.
 	SourceOf func(path string) string
@@ -43,6 +48,8 @@ type Job struct {
 	Touched func() []string
 	// Partial, called in Plan, notes in the tables' metadata what the input lacks and the user chose to do without.
 	Partial func(what string)
+	// Lacks is nil but for an input that Through reads. Called in Plan, it notes what that does without, to explain a failure.
+	Lacks func(what string)
 	// Defer calls release when the job ends.
 	Defer func(release func())
 	// CreateTable starts the job's file of the table that a TableWriter names.
@@ -66,6 +73,9 @@ type Prober interface {
 	// Probe touches the input's files, as Plan would. It reports whether they declare a length and hold all of it.
 	Probe(job *Job) (whole bool, err error)
 }
+
+// ErrDecodeOnHost has a job start again. A load stage gives it for sound data that the device's decoder cannot take.
+var ErrDecodeOnHost = errors.New("the data must be decoded on the host")
 
 // Incomplete is the failure of a job whose data are missing rather than wrong, and may yet arrive.
 type Incomplete struct{ Cause error }

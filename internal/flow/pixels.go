@@ -16,6 +16,8 @@ type Pixels struct {
 	Rescaled bool
 	// Quantum is the variance that one count gives a record, where that is not 1.
 	Quantum func(record int64) float64
+	// Picture, if set, says what was done to the values for the sake of looking at them.
+	Picture string
 	// Header is the geometry that the file itself states, if it does.
 	Header *Header
 }
@@ -28,6 +30,9 @@ type Header struct {
 	PixelWidth, PixelHeight float64
 	BeamX, BeamY            float64 // in pixels, from the corner of the first; NaN is unknown
 	TwoTheta                float64 // the detector's swing, in degrees
+	// Drift says why these values, which are the first frame's, do not serve for all frames. It may read every
+	// frame's header, so it is for the stages that use them. It is nil if there is only one header.
+	Drift func() (wavelength, position error)
 }
 
 // AllFinite is the rule that only NaN and infinity are invalid.

@@ -8,6 +8,8 @@ import (
 	"context"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"jobrunner/internal/device"
 )
 
 // Stage is one configured step of a pipeline. Jobs share it, so Plan must not change it.
@@ -27,9 +29,13 @@ type TableWriter interface {
 type Step struct {
 	Out   *Desc
 	Needs Needs
+	// FromSheet names, in any letter case, the columns that the step may have taken from the sample sheet.
+	FromSheet []string
 
 	// Load takes memory for reading tiles of this shape and decoding them blockRows rows at a time.
 	Load func(m Memory, tile Shape, blockRows int) Reader
+	// Held is the host memory that the step keeps by itself while it runs. It counts against the budget.
+	Held int64
 	// Reload, if a load step can do so, gives one that reads only these of its records, which out describes.
 	Reload func(out *Desc, records []int64) *Step
 	// Start takes memory for input blocks of at most this shape, and gives the largest shape that it emits.
@@ -61,6 +67,8 @@ type Needs struct {
 	Serial      bool // each row arrives in record order, because the step keeps State across records
 	// LeastRecords, for a load stage, is the size of tile below which a budget is refused, as the job would never end.
 	LeastRecords int64
+	// CachedRecords, for a load stage, is a size of tile that the CPU need not exceed, and still has in its cache once it is read.
+	CachedRecords int64
 	// AtEnd says that the step gives its only block in Finish. Such a block may be large: the steps
 	// below take their memory once and not in each slot, and it is downloaded page by page.
 	AtEnd bool
@@ -92,14 +100,23 @@ type Finisher interface {
 
 // Reader is a load stage at work in one slot.
 type Reader interface {
-	// Read fills pinned memory with a tile as it is stored, and returns the part to upload.
-	Read(tile Box, each Parallel) (Mirror, error)
+	// Read brings in a tile as it is stored. It returns the pinned memory that is still to be uploaded.
+	Read(tile Box, feed Feed) (Mirror, error)
 	// Decode queues the work that turns part of the tile last read into a block.
 	Decode(w Work, part Box) Block
 }
 
-// Parallel calls do for 0 to n-1, on as many threads as the device can use, and returns the first error by index.
-type Parallel func(n int, do func(i int) error) error
+// Feed is how a Reader gets a tile to the device.
+type Feed interface {
+	// Each calls do for 0 to n-1, on as many threads as the device can use, and returns the first error by index.
+	Each(n int, do func(i int) error) error
+	// Send has fill write the content of parts of an inbox, which start their way to the device as soon as it returns.
+	// It may be called from Each, and is fastest for about PieceBytes in all.
+	Send(parts []device.Buffer, fill func(host [][]byte) error) error
+}
+
+// PieceBytes is small enough for all threads' pieces to stay in the cache, and large enough to use the bus well.
+const PieceBytes = 2 << 20
 
 // Consumer takes a step's records on the host.
 type Consumer interface {

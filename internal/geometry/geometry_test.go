@@ -62,6 +62,7 @@ var refusedPONIs = map[string][]string{
 	pilatus + "Detector: Cirpad":         {"line 11", "Cirpad", "NeXus"},
 	pilatus + "Detector: gone.h5":        {"gone.h5"},
 	pilatus + "Detector: NexusDetector":  {"filename"},
+	`{"dist": 0.1, "poni1": 0}`:          {"JSON", "import-pyfai"},
 	placement:                            {"pixel size"},
 	placement + "SplineFile: f4m.spline": {"spline", "f4m.spline"},
 
@@ -89,8 +90,10 @@ func FuzzParsePONI(f *testing.F) {
 	for text := range refusedPONIs {
 		f.Add(text)
 	}
+	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		g, err := ParsePONI([]byte(text), t.TempDir())
+		defer testenv.Frugal(t, 256<<20)()
+		g, err := ParsePONI([]byte(text), dir)
 		if err != nil {
 			return
 		}

@@ -78,6 +78,14 @@ func (g *Grid) Mirrored() bool {
 	return orientation.reversesRows() != orientation.reversesColumns()
 }
 
+// IsSpacingAtBeam reports whether a radial value is the lattice spacing of a point within a thousandth of a pixel of the beam.
+func (g *Grid) IsSpacingAtBeam(value float64) bool {
+	pixel, distance := g.geometry.Detector.Pixel1, g.geometry.Distance
+	var limits [2]float64
+	g.radial(limits[:], []point{newPoint(pixel/1000, 0, distance), newPoint(pixel, 0, distance)})
+	return limits[0] > limits[1] && value > limits[0]
+}
+
 // Radial is the radial value at the centre of every pixel, row-major.
 func (g *Grid) Radial() []float64 {
 	values := make([]float64, 0, g.height*g.width)

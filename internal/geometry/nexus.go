@@ -60,7 +60,7 @@ type nexusGroup struct{ *hdf5.Group }
 
 func (g nexusGroup) has(name string) bool {
 	_, err := g.Get(name)
-	return !errors.As(err, new(*hdf5.NotFoundError))
+	return !hdf5.IsNotFound(err)
 }
 
 // dataset is nil if there is none of that name.

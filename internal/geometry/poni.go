@@ -1,6 +1,7 @@
 package geometry
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -53,6 +54,13 @@ func DetectorFile(path string) (found string) {
 		return "" // only its place is wanted
 	})
 	return found
+}
+
+// AbsentRotations names the rotations for which a PONI file has no line. They count as 0, but pyFAI writes all three.
+func AbsentRotations(path string) []string {
+	content, _ := readPONI(path) // reading the calibration reports its faults
+	found, _ := poniEntries(content)
+	return slices.DeleteFunc([]string{"Rot1", "Rot2", "Rot3"}, func(key string) bool { return found.get(key).line > 0 })
 }
 
 func readPONI(path string) ([]byte, error) {
@@ -116,6 +124,10 @@ func poniEntries(content []byte) (entries, error) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) && json.Valid(content) {
+		return nil, errors.New("this is JSON, not a PONI file: save the geometry from pyFAI with save(\"NAME.poni\"), " +
+			"or convert a whole configuration with jobrunner import-pyfai")
 	}
 	found := entries{}
 	var stray entry

@@ -25,6 +25,11 @@ const (
 // Units lists them all, the usual one first.
 var Units = []Unit{QPerNanometre, QPerAngstrom, TwoThetaDegrees, TwoThetaRadians, RMillimetres, DNanometres, DAngstroms}
 
+// NeedsWavelength is false for angles and lengths on the detector.
+func (u Unit) NeedsWavelength() bool {
+	return u != TwoThetaDegrees && u != TwoThetaRadians && u != RMillimetres
+}
+
 // measure writes the radial value of each point.
 type measure func(values []float64, points []point)
 

@@ -23,7 +23,7 @@ func (o *object) Attributes() ([]*Attribute, error) {
 		case attributeMessage:
 			err = add(m.open())
 		case attributeInfoMessage:
-			err = walkDense(m.open(), 2, func(heap *fractalHeap, record *cursor) {
+			err = walkDense(m.open(), 2, nil, func(heap *fractalHeap, record *cursor) {
 				id := record.part(8, "attribute")
 				if record.uint(1)&sharedFlag != 0 {
 					record.adopt(add(sharedFromHeap(id, attributeMessage)))
@@ -55,7 +55,7 @@ func (o *object) Attribute(name string) (*Attribute, error) {
 
 func (o *object) Text(name string) (string, error) {
 	a, err := o.Attribute(name)
-	if err != nil && !is[*NotFoundError](err) {
+	if err != nil && !IsNotFound(err) {
 		return "", err
 	}
 	if a == nil || a.datatype.Class != String || a.Len() == 0 {

@@ -15,12 +15,13 @@ const (
 type tree1 struct {
 	source        *Source
 	kind, keySize int
+	order         keyOrder
 	visit         func(entry *cursor) // reads a key and the address after it
 	seen          visits
 }
 
-func (s *Source) walkTree1(address int64, kind, keySize int, visit func(entry *cursor)) error {
-	return tree1{s, kind, keySize, visit, visits{}}.node(address, unlimited)
+func (s *Source) walkTree1(address int64, kind, keySize int, order keyOrder, visit func(entry *cursor)) error {
+	return tree1{s, kind, keySize, order, visit, visits{}}.node(address, unlimited)
 }
 
 func (t tree1) node(address int64, wantLevel int) error {
@@ -35,6 +36,12 @@ func (t tree1) node(address int64, wantLevel int) error {
 	c = s.at(address+int64(8+2*s.addressSize), entries*(t.keySize+s.addressSize), c.what)
 	var first error
 	for c.left() > 0 {
+		next, entrySize := *c, t.keySize+s.addressSize
+		next.next += entrySize
+		if t.order.of(c) > 0 || next.left() > 0 && t.order.of(&next) < 0 {
+			c.skip(entrySize)
+			continue
+		}
 		if level == 0 {
 			t.visit(c)
 			continue
@@ -53,11 +60,12 @@ type tree2 struct {
 	recordSize int
 	countSize  int   // of a child's number of records
 	totalSizes []int // of the number of records in and below a node, by its depth
+	order      keyOrder
 	visit      func(record *cursor)
 	seen       visits
 }
 
-func (s *Source) walkTree2(address int64, visit func(record *cursor)) error {
+func (s *Source) walkTree2(address int64, order keyOrder, visit func(record *cursor)) error {
 	c := s.summed(address, 13+s.addressSize+s.lengthSize, "B-tree header", "BTHD")
 	c.skip(1)
 	nodeSize, recordSize, depth := c.uint(4), c.uint(2), c.uint(2)
@@ -68,7 +76,7 @@ func (s *Source) walkTree2(address int64, visit func(record *cursor)) error {
 		return c.err
 	}
 	total := room / recordSize
-	t := tree2{s, recordSize, bytesToHold(total), []int{0}, visit, visits{}}
+	t := tree2{s, recordSize, bytesToHold(total), []int{0}, order, visit, visits{}}
 	for d := 1; d <= depth; d++ {
 		most := max(room-t.pointerSize(d), 0) / (recordSize + t.pointerSize(d))
 		total = product(most+1, total) + most
@@ -93,14 +101,22 @@ func (t tree2) node(address int64, records, depth int) error {
 	}
 	var first error
 	var record cursor
-	for range records {
+	from, to := 0, records // the children that may hold what is sought
+	for i := range records {
 		record = *c.part(t.recordSize, "B-tree record")
-		t.visit(&record)
-		first = cmp.Or(first, record.err)
+		switch t.order.of(&record) {
+		case -1:
+			from = i + 1
+		case 1:
+			to = min(to, i)
+		default:
+			t.visit(&record)
+			first = cmp.Or(first, record.err)
+		}
 	}
-	for c.left() > 0 {
+	for i := 0; c.left() > 0; i++ {
 		child, childRecords := c.address(), c.uint(t.countSize)
-		if c.skip(t.totalSizes[depth-1]); c.err == nil {
+		if c.skip(t.totalSizes[depth-1]); c.err == nil && from <= i && i <= to {
 			first = cmp.Or(first, t.node(child, childRecords, depth-1))
 		}
 	}

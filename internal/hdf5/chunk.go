@@ -78,15 +78,14 @@ func (d *Dataset) ChunkAt(position []int) (Chunk, error) {
 	if !ok {
 		return Chunk{}, listErr
 	}
-	index, inside := 0, len(position) == len(d.shape)
+	inside := len(position) == len(d.shape)
 	for axis := 0; inside && axis < len(position); axis++ {
 		inside = position[axis] >= 0 && position[axis] < d.shape[axis]
-		index = index*k.grid[axis] + position[axis]/k.shape[axis]
 	}
 	if !inside {
 		return Chunk{}, fmt.Errorf("%s: %v lies outside its shape %v", d, position, d.shape)
 	}
-	i, found := slices.BinarySearchFunc(chunks, index, func(c Chunk, index int) int { return cmp.Compare(c.Index, index) })
+	i, found := searchChunks(chunks, k.indexOf(position))
 	if !found {
 		return Chunk{}, cmp.Or(listErr, d.unwrittenAt(position))
 	}
@@ -95,6 +94,18 @@ func (d *Dataset) ChunkAt(position []int) (Chunk, error) {
 		return Chunk{}, d.damagedChunk(chunk, fmt.Errorf("it has %d bytes instead of %d", chunk.Size, k.bytes))
 	}
 	return chunk, d.source.holds(chunk.Offset, int(chunk.Size))
+}
+
+// indexOf is the Index of the chunk that holds an element.
+func (k *chunked) indexOf(position []int) (index int) {
+	for axis, at := range position {
+		index = index*k.grid[axis] + at/k.shape[axis]
+	}
+	return index
+}
+
+func searchChunks(chunks []Chunk, index int) (int, bool) {
+	return slices.BinarySearchFunc(chunks, index, func(c Chunk, index int) int { return cmp.Compare(c.Index, index) })
 }
 
 func (k *chunked) read(d *Dataset, dst grid) error {

@@ -83,9 +83,9 @@ func (l *chunkLister) walk() error {
 	s := l.dataset.source
 	switch l.kind {
 	case tree1Index:
-		return s.walkTree1(l.address, chunkTree, 8+8*(len(l.grid)+1), l.addTree1Entry)
+		return s.walkTree1(l.address, chunkTree, 8+8*(len(l.grid)+1), nil, l.addTree1Entry)
 	case tree2Index:
-		return s.walkTree2(l.address, l.addTree2Record)
+		return s.walkTree2(l.address, nil, l.addTree2Record)
 	case singleIndex:
 		l.add(l.address, l.singleSize, l.singleMask)
 		return nil

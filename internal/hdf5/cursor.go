@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+
+	"jobrunner/internal/hdf5/lookup3"
 )
 
 // undefined is an address that was never allocated.
@@ -51,7 +53,7 @@ func (s *Source) summed(offset int64, bodySize int, what, signature string) *cur
 func (c *cursor) verify() {
 	end := len(c.data) - checksumBytes
 	if c.require(end >= c.next, "it is too short") {
-		c.require(lookup3(c.data[:end]) == binary.LittleEndian.Uint32(c.data[end:]), "its checksum is wrong")
+		c.require(lookup3.Matches(c.data[:end], binary.LittleEndian.Uint32(c.data[end:])), "its checksum is wrong")
 		c.data = c.data[:end]
 	}
 }

@@ -1,15 +1,13 @@
 package hdf5
 
 import (
-	"encoding/binary"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"jobrunner/internal/testdamage"
 )
 
 func smallFiles(tb testing.TB) [][]byte {
@@ -25,16 +23,11 @@ func smallFiles(tb testing.TB) [][]byte {
 // explore reads all that it can of a file. It returns the digest of each dataset that could be read.
 func explore(t *testing.T, path string, data []byte) map[string]string {
 	check(t, os.WriteFile(path, data, 0o644))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
 	e := explorer{t, map[ID]bool{}, map[string]string{}}
 	if f, err := Open(path); e.succeeded(err) {
+		e.succeeded(second(f.Get("17"))) // before any list of links is at hand
 		e.visit(f.Root())
 		check(t, f.Close())
-	}
-	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2*smallChunkBytes {
-		t.Errorf("%d bytes were allocated", allocated)
 	}
 	return e.digests
 }
@@ -103,34 +96,6 @@ func TestTruncationNeverChangesAValue(t *testing.T) {
 	}
 }
 
-// summedBlocks finds the ranges of bytes that a checksum follows.
-func summedBlocks(data []byte) [][2]int {
-	var blocks [][2]int
-	for _, at := range regexp.MustCompile(`OHDR|OCHK|FRHP|FHIB|BT(HD|IN|LF)|[EF]A(HD|IB|SB|DB)|GCOL`).FindAllIndex(data, -1) {
-		start := at[0]
-		if data[start] == 'G' {
-			start += 32 // the first object, if that holds mappings
-		}
-		for end := start + 8; end < min(start+2048, len(data)-checksumBytes); end++ {
-			if lookup3(data[start:end]) == binary.LittleEndian.Uint32(data[end:]) {
-				blocks = append(blocks, [2]int{start, end})
-				break
-			}
-		}
-	}
-	return blocks
-}
-
-// repair mends checksums, so that damage reaches the code behind them.
-func repair(data []byte, blocks [][2]int) []byte {
-	for _, block := range blocks {
-		if block[1]+checksumBytes <= len(data) {
-			binary.LittleEndian.PutUint32(data[block[1]:], lookup3(data[block[0]:block[1]]))
-		}
-	}
-	return data
-}
-
 func TestChecksumsAreVerified(t *testing.T) {
 	data := smallFiles(t)[1]
 	path := filepath.Join(t.TempDir(), "a.h5")
@@ -143,32 +108,8 @@ func TestChecksumsAreVerified(t *testing.T) {
 	}
 }
 
-func TestRandomDamageIsSurvived(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a.h5")
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, original := range smallFiles(t) {
-		blocks := summedBlocks(original)
-		for range 150 {
-			data := slices.Clone(original)
-			for range 1 + random.IntN(16) {
-				at := random.IntN(len(data))
-				data[at] = []byte{data[at] ^ 1<<random.IntN(8), data[at] + 1, 0, 0xff}[random.IntN(4)]
-			}
-			explore(t, path, repair(data, blocks))
-		}
-	}
-}
-
 func FuzzFile(f *testing.F) {
-	files := smallFiles(f)
-	blocks := summedBlocks(files[1])
-	f.Add(files[0], false)
-	f.Add(files[1], true)
 	path := filepath.Join(f.TempDir(), "a.h5")
-	f.Fuzz(func(t *testing.T, data []byte, mend bool) {
-		if mend {
-			data = repair(slices.Clone(data), blocks)
-		}
-		explore(t, path, data)
-	})
+	files := slices.Concat(smallFiles(f), testdamage.Seeds(f, "*.scan"), testdamage.Seeds(f, "*.links"))
+	testdamage.Fuzz(f, files, 2*smallChunkBytes, func(t *testing.T, data []byte) { explore(t, path, data) })
 }

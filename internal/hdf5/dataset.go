@@ -116,6 +116,19 @@ func (d *Dataset) Check(start, count []int) error {
 	return d.read(box, nil)
 }
 
+// Vacant reports whether a box is known, without a search, to have none of its elements stored.
+func (d *Dataset) Vacant(box Box) bool {
+	switch storage := d.storage.(type) {
+	case contiguous:
+		return d.source.holds(int64(storage), (whole(d.shape).index(box.Start)+1)*d.datatype.Size) != nil
+	case *chunked:
+		chunks, _ := storage.list() // chunks that the index has lost are as absent as any
+		i, _ := searchChunks(chunks, storage.indexOf(box.Start))
+		return i == len(chunks) || chunks[i].Index > storage.indexOf(box.last())
+	}
+	return false
+}
+
 func (d *Dataset) contains(box Box) error {
 	if !box.fits(d.shape) {
 		return fmt.Errorf("%s: %v elements at %v lie outside its shape %v", d, box.Count, box.Start, d.shape)

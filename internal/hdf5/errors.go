@@ -28,6 +28,9 @@ type NotFoundError struct {
 
 func (e *NotFoundError) Error() string { return fmt.Sprintf("%s has no %s", e.File, e.Path) }
 
+// IsNotFound reports whether err is, or wraps, a NotFoundError.
+func IsNotFound(err error) bool { return is[*NotFoundError](err) }
+
 // TruncatedError says that a file ends before something that it should hold.
 type TruncatedError struct {
 	File         string
@@ -83,9 +86,9 @@ func (e *UnsupportedError) Error() string {
 func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
 
 func is[E error](err error) bool {
-	var target E
-	return errors.As(err, &target)
+	_, ok := errors.AsType[E](err)
+	return ok
 }
 
 // isAbsent reports whether err is about a file or object that does not exist.
-func isAbsent(err error) bool { return is[*MissingFileError](err) || is[*NotFoundError](err) }
+func isAbsent(err error) bool { return is[*MissingFileError](err) || IsNotFound(err) }

@@ -21,8 +21,9 @@ func TestLinkedFilesAreFoundAfterAMove(t *testing.T) {
 	writeFrames(t, folder, "scan/beside.h5", 1)
 	writeFrames(t, folder, "scan/data/below.h5", 2)
 	writeFrames(t, folder, "prefix/far.h5", 3)
+	writeFrames(t, folder, "scan/named.h5", 4)
 	t.Setenv(linkPrefix, filepath.Join(folder, "prefix"))
-	names := []string{filepath.Join(folder, "old/beside.h5"), filepath.Join(folder, "old/data/below.h5"), "far.h5"}
+	names := []string{filepath.Join(folder, "old/beside.h5"), filepath.Join(folder, "old/data/below.h5"), "far.h5", "scan/named.h5"}
 	master := write(t, folder, "scan/master.h5", func(f *h5write.File) {
 		for i, name := range names {
 			f.ExternalLink(fmt.Sprint(i+1), name, "d")
@@ -34,6 +35,26 @@ func TestLinkedFilesAreFoundAfterAMove(t *testing.T) {
 		wantValues(t, dataset(t, open(t, master), fmt.Sprint(i+1)), i+1, i+1)
 	}
 	wantValues(t, dataset(t, open(t, alias), "1"), 1, 1)
+}
+
+func TestTheWorkingFolderNeverStandsInForAMissingFile(t *testing.T) {
+	folder := t.TempDir()
+	t.Chdir(filepath.Dir(writeFrames(t, folder, "other/data.h5", 1)))
+	master := write(t, folder, "scan/master.h5", func(f *h5write.File) {
+		f.ExternalLink("relative", "data.h5", "d")
+		f.ExternalLink("absolute", filepath.Join(folder, "old/data.h5"), "d")
+		f.Virtual("virtual", h5write.Virtual{Type: dtype.Int32, Shape: []int{1, 2}, Sources: []h5write.Source{
+			{File: "data.h5", Dataset: "d", Start: []int{0, 0}, Shape: []int{1, 2}},
+		}})
+	})
+	for _, prefix := range []string{"", ".", "/nowhere:"} {
+		t.Setenv(linkPrefix, prefix)
+		t.Setenv(virtualPrefix, prefix)
+		f := open(t, master)
+		for _, err := range []error{second(f.Get("relative")), second(f.Get("absolute")), second(dataset(t, f, "virtual").Int64s())} {
+			wantMessage(t, failure[*MissingFileError](t, err), "data.h5")
+		}
+	}
 }
 
 func TestLinkCyclesEnd(t *testing.T) {

@@ -1,6 +1,10 @@
 package hdf5
 
-import "slices"
+import (
+	"slices"
+
+	"jobrunner/internal/hdf5/lookup3"
+)
 
 // fractalHeap holds the links or attributes of an object that has many. It is not safe for concurrent use.
 type fractalHeap struct {
@@ -101,7 +105,7 @@ func (h *fractalHeap) block(address int64, size int, leaf bool) *cursor {
 		if stored := uint32(c.bits(checksumBytes)); c.err == nil {
 			blanked := slices.Clone(c.data)
 			clear(blanked[c.next-checksumBytes : c.next])
-			c.require(lookup3(blanked) == stored, "its checksum is wrong")
+			c.require(lookup3.Matches(blanked, stored), "its checksum is wrong")
 		}
 	}
 	h.blocks[address] = *c
@@ -115,7 +119,7 @@ func (h *fractalHeap) locateHuge(id *cursor) (address int64, size int) {
 	}
 	number := id.uint(min(id.left(), 8))
 	address = undefined
-	id.adopt(s.walkTree2(h.hugeTree, func(record *cursor) {
+	id.adopt(s.walkTree2(h.hugeTree, nil, func(record *cursor) {
 		if a, n := record.address(), record.length(); record.length() == number {
 			address, size = a, n
 		}
@@ -124,11 +128,16 @@ func (h *fractalHeap) locateHuge(id *cursor) (address int64, size int) {
 	return address, size
 }
 
-// walkDense visits the name index of a link or attribute information message, if it has one.
-func walkDense(info *cursor, orderSize int, visit func(heap *fractalHeap, record *cursor)) error {
+// denseStorage reads where a link or attribute information message has its heap and name index, if it has any.
+func denseStorage(info *cursor, orderSize int) (heap, tree int64) {
 	info.version(0, 0)
 	info.skip(sizeIf(info.uint(1)&1, orderSize))
-	heapAddress, treeAddress := info.address(), info.address()
+	return info.address(), info.address()
+}
+
+// walkDense visits that name index.
+func walkDense(info *cursor, orderSize int, order keyOrder, visit func(heap *fractalHeap, record *cursor)) error {
+	heapAddress, treeAddress := denseStorage(info, orderSize)
 	if heapAddress == undefined || info.err != nil {
 		return info.err
 	}
@@ -136,5 +145,5 @@ func walkDense(info *cursor, orderSize int, visit func(heap *fractalHeap, record
 	if err != nil {
 		return err
 	}
-	return info.source.walkTree2(treeAddress, func(record *cursor) { visit(heap, record) })
+	return info.source.walkTree2(treeAddress, order, func(record *cursor) { visit(heap, record) })
 }

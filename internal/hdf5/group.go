@@ -1,9 +1,7 @@
 package hdf5
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -50,16 +48,17 @@ func (l *lookup) walk(from *Group, path string) (Object, error) {
 }
 
 func (l *lookup) follow(g *Group, name string) (Object, error) {
-	links, err := g.Links()
+	link, found, err := g.link(name)
 	if err != nil {
 		return nil, err
 	}
 	path := childPath(g, name)
-	i, found := slices.BinarySearchFunc(links, name, func(l Link, name string) int { return cmp.Compare(l.Name, name) })
 	if !found {
 		return nil, &NotFoundError{g.source.path, path}
 	}
-	link := links[i]
+	if strings.Count(path, "/") > maxGroupDepth {
+		return nil, fmt.Errorf("%s: groups are nested more than %d deep, below %.80s", g.source.path, maxGroupDepth, path)
+	}
 	if link.Kind == HardLink {
 		return g.source.openObject(link.address, path, l.user)
 	}

@@ -6,6 +6,7 @@ import "math/bits"
 const (
 	maxRank          = 32
 	maxLinkHops      = 32      // soft and external links followed for one path
+	maxGroupDepth    = 128     // groups within groups
 	maxVirtualDepth  = 8       // virtual datasets within virtual datasets
 	maxMappings      = 1 << 20 // of one virtual dataset
 	maxPieces        = 1 << 21 // boxes into which one read of a virtual dataset falls

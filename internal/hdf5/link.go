@@ -30,11 +30,7 @@ func (g *Group) Links() ([]Link, error) {
 	if links, ok := g.source.links.Load(g.address); ok {
 		return links.([]Link), nil
 	}
-	read := g.readLinkMessages
-	if g.header.find(symbolTableMessage) != nil {
-		read = g.readSymbolTable
-	}
-	links, err := read()
+	links, err := g.readLinks("")
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +39,18 @@ func (g *Group) Links() ([]Link, error) {
 	return links, nil
 }
 
-func (g *Group) readLinkMessages() ([]Link, error) {
+// readLinks reads at least the link of this name, or all if it is empty.
+func (g *Group) readLinks(name string) ([]Link, error) {
+	if g.header.find(symbolTableMessage) != nil {
+		return g.readSymbolTable(name)
+	}
+	return g.readLinkMessages(name)
+}
+
+// linkOrderSize is the width of the counter that numbers links in order of creation.
+const linkOrderSize = 8
+
+func (g *Group) readLinkMessages(name string) ([]Link, error) {
 	var links []Link
 	add := func(c *cursor) error {
 		links = append(links, decodeLink(c))
@@ -56,7 +63,7 @@ func (g *Group) readLinkMessages() ([]Link, error) {
 			}
 		}
 	}
-	err := walkDense(g.header.find(linkInfoMessage), 8, func(heap *fractalHeap, record *cursor) {
+	err := walkDense(g.header.find(linkInfoMessage), linkOrderSize, byHash(name), func(heap *fractalHeap, record *cursor) {
 		record.skip(4) // the name's hash
 		record.adopt(add(heap.object(record, "link")))
 	})
@@ -82,7 +89,7 @@ func decodeLink(c *cursor) Link {
 	return link
 }
 
-func (g *Group) readSymbolTable() ([]Link, error) {
+func (g *Group) readSymbolTable(name string) ([]Link, error) {
 	s, c := g.source, g.header.find(symbolTableMessage)
 	tree, heapAddress := c.address(), c.address()
 	if c.err != nil {
@@ -94,7 +101,7 @@ func (g *Group) readSymbolTable() ([]Link, error) {
 	}
 	var links []Link
 	seen := visits{}
-	err = s.walkTree1(tree, groupTree, s.lengthSize, func(entry *cursor) {
+	err = s.walkTree1(tree, groupTree, s.lengthSize, byName(name, names), func(entry *cursor) {
 		entry.skip(s.lengthSize)
 		node := s.signed(entry.address(), 3, "symbol table node", "SNOD", 1)
 		node.skip(1)

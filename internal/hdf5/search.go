@@ -37,7 +37,8 @@ func isForeign(name, place string, err error) bool {
 	return name == place && errors.Is(err, fs.ErrPermission)
 }
 
-// placesFor lists the paths to try, in libhdf5's order. The last is ours: a moved tree whose data is in a subfolder.
+// placesFor lists the paths to try, in libhdf5's order, but never the working folder, where another scan may have a file
+// of that name. The last are ours: a moved tree whose data is in a subfolder, and a name that starts above the file.
 func (s *Source) placesFor(name, prefixVariable string) []string {
 	var places []string
 	here, relative := filepath.Dir(s.path), name
@@ -45,14 +46,19 @@ func (s *Source) placesFor(name, prefixVariable string) []string {
 		places, relative = append(places, name), filepath.Base(name)
 	}
 	for _, prefix := range filepath.SplitList(os.Getenv(prefixVariable)) {
-		places = append(places, filepath.Join(strings.Replace(prefix, "${ORIGIN}", here, 1), relative))
+		if prefix = strings.Replace(prefix, "${ORIGIN}", here, 1); !filepath.IsAbs(prefix) {
+			prefix = within(here, prefix)
+		}
+		places = append(places, filepath.Join(prefix, relative))
 	}
-	places = append(places, within(here, relative), relative)
+	places = append(places, within(here, relative))
 	if target, err := filepath.EvalSymlinks(s.path); err == nil {
 		places = append(places, filepath.Join(filepath.Dir(target), relative))
 	}
 	if filepath.IsAbs(name) {
 		places = append(places, filepath.Join(here, filepath.Base(filepath.Dir(name)), relative))
+	} else if strings.HasSuffix(here, "/"+filepath.Dir(name)) {
+		places = append(places, filepath.Join(here, filepath.Base(name)))
 	}
 	return places
 }
@@ -67,13 +73,10 @@ func within(folder, relative string) string {
 	return filepath.Join(folder, relative)
 }
 
-// noteMissing leaves out places in the working folder, so that what a File depends on is the same from anywhere.
 func (f *File) noteMissing(places []string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, place := range places {
-		if filepath.IsAbs(place) {
-			f.missing[filepath.Clean(place)] = true
-		}
+		f.missing[filepath.Clean(place)] = true
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 )
 
 // Source is one file on disk. It holds no descriptor of its own, so thousands can be kept.
@@ -19,7 +20,8 @@ type Source struct {
 	superblock
 	superblockErr error // set for raw external storage too
 
-	links sync.Map // of each group that has been listed, by address
+	links    sync.Map // of each group that has been listed, by address
+	searches atomic.Int64
 }
 
 // source returns the one Source for a path.

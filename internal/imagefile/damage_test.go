@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,11 +13,12 @@ import (
 	"testing"
 
 	"jobrunner/internal/imagefile/raster"
+	"jobrunner/internal/testdamage"
 )
 
 // readAll reads the headers and pixels of a file in memory. Of a huge one, it reads the start.
 func readAll(content []byte, options Options) ([]byte, error) {
-	const enough = 8 << 20
+	const enough = 1 << 20
 	src := raster.InMemory(content)
 	if identify(src.Head()) < 0 {
 		return nil, ErrUnknownFormat
@@ -185,25 +185,23 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func FuzzCBF(f *testing.F)   { fuzz(f, "CBF") }
-func FuzzEDF(f *testing.F)   { fuzz(f, "EDF") }
-func FuzzTIFF(f *testing.F)  { fuzz(f, "TIFF") }
-func FuzzFITS(f *testing.F)  { fuzz(f, "FITS") }
-func FuzzNumPy(f *testing.F) { fuzz(f, "npy") }
+func FuzzCBF(f *testing.F)   { fuzz(f, "CBF", testdamage.Seeds(f, "*.cbf")...) }
+func FuzzEDF(f *testing.F)   { fuzz(f, "EDF", testdamage.Seeds(f, "*.edf")...) }
+func FuzzTIFF(f *testing.F)  { fuzz(f, "TIFF", testdamage.Seeds(f, "*.tif")...) }
+func FuzzFITS(f *testing.F)  { fuzz(f, "FITS", testdamage.Seeds(f, "image_*.fits")...) }
+func FuzzNumPy(f *testing.F) { fuzz(f, "npy", testdamage.Seeds(f, "*.npy")...) }
 func FuzzFit2D(f *testing.F) { fuzz(f, "Fit2D") }
 
-// fuzz checks that allowing for a partial file changes nothing in one that is whole.
-func fuzz(f *testing.F, format string) {
-	files := seeds()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasPrefix(name, format) {
-			f.Add(files[name])
-		}
-	}
-	f.Fuzz(func(t *testing.T, content []byte) {
+// fuzz checks that errors name the file, and that allowing for a partial file changes nothing in one that is whole.
+func fuzz(f *testing.F, format string, files ...[]byte) {
+	testdamage.Fuzz(f, append(files, seeds()[format]), 4*raster.FreeExpansion, func(t *testing.T, content []byte) {
 		partial, partialErr := readAll(content, Options{AllowPartial: true})
-		if whole, err := readAll(content, Options{}); err == nil && (partialErr != nil || !bytes.Equal(whole, partial)) {
+		whole, err := readAll(content, Options{})
+		if err == nil && (partialErr != nil || !bytes.Equal(whole, partial)) {
 			t.Errorf("a second reading differs: %v", partialErr)
+		}
+		if err != nil && !errors.Is(err, ErrUnknownFormat) && !strings.HasPrefix(err.Error(), "image") {
+			t.Errorf("the error names no file: %v", err)
 		}
 	})
 }

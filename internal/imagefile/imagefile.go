@@ -54,6 +54,9 @@ func identify(head []byte) int {
 	return slices.IndexFunc(formats, func(f format) bool { return f.detect(head) })
 }
 
+// Detect reports whether a file that starts with head is in one of the formats.
+func Detect(head []byte) bool { return identify(head) >= 0 }
+
 // File is an open image file. Its methods, but for Close, are safe for concurrent use.
 // Those that take a frame need it to be below Whole.
 type File struct {
@@ -79,7 +82,7 @@ func Open(path string) (*File, error) { return Options{}.Open(path) }
 
 // Open reads as much of a file as it takes to describe the frames. Errors name the file.
 func (o Options) Open(path string) (*File, error) {
-	src, err := raster.Open(path, func(head []byte) bool { return identify(head) >= 0 })
+	src, err := raster.Open(path, Detect)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -123,6 +126,9 @@ func (f *File) Header(frame int) (Header, error) {
 
 // Validity tells which pixels are invalid according to a header of this file.
 func (f *File) Validity(header Header) Validity { return f.image.Validity(header) }
+
+// HDUs gives, for a FITS file, the number of the HDU that is read, and of the others with an image.
+func (f *File) HDUs() (read int, others []int, isFITS bool) { return fits.HDUs(f.image) }
 
 // ReadRows puts the rows [y0, y1) of a frame at the start of dst, as little-endian elements.
 func (f *File) ReadRows(frame, y0, y1 int, dst []byte) error {

@@ -14,18 +14,19 @@ import (
 
 // Scan is what load_frames would read as one job, or why it would not.
 type Scan struct {
-	Entry    string `json:"entry,omitempty"`
-	Found    string `json:"found,omitempty"` // where the frames are, and why there
-	Frames   int64  `json:"frames"`
-	Height   int    `json:"height,omitempty"`
-	Width    int    `json:"width,omitempty"`
-	Type     string `json:"type,omitempty"`
-	Packed   bool   `json:"decoded_on_device"`
-	Invalid  string `json:"invalid,omitempty"` // the rule
-	Masked   int    `json:"masked_pixels"`
-	Geometry string `json:"geometry,omitempty"` // as the header states it
-	Missing  string `json:"missing,omitempty"`  // which frames, and why
-	Problem  string `json:"problem,omitempty"`
+	Entry    string   `json:"entry,omitempty"`
+	Found    string   `json:"found,omitempty"` // where the frames are, and why there
+	Frames   int64    `json:"frames"`
+	Height   int      `json:"height,omitempty"`
+	Width    int      `json:"width,omitempty"`
+	Type     string   `json:"type,omitempty"`
+	Packed   bool     `json:"decoded_on_device"`
+	Invalid  string   `json:"invalid,omitempty"` // the rule
+	Masked   int      `json:"masked_pixels"`
+	Geometry string   `json:"geometry,omitempty"` // as the header states it
+	Missing  string   `json:"missing,omitempty"`  // which frames, and why
+	Warnings []string `json:"warnings,omitempty"`
+	Problem  string   `json:"problem,omitempty"`
 }
 
 func scans(path string, options scan.Options) (scans []Scan) {
@@ -60,6 +61,7 @@ func open(input flow.Input, options scan.Options, cache *flow.Cache) Scan {
 	blockBytes, _ := found.Frames.Packing()
 	s.Frames, s.Height, s.Width, s.Type = frames.Records, frames.Height, frames.Width, frames.Columns[0].Type.String()
 	s.Found, s.Invalid, s.Packed, s.Geometry = found.Found, found.Rule, blockBytes > 0, geometry(frames.Pixels.Header)
+	s.Warnings = found.Warnings
 	mask := flow.Values[byte](frames.Pixels.Mask)
 	s.Masked = len(mask) - bytes.Count(mask, []byte{0})
 	return s
@@ -81,5 +83,9 @@ func geometry(h *flow.Header) string {
 	add(!math.IsNaN(h.BeamX+h.BeamY), "beam at x %.6g, y %.6g", h.BeamX, h.BeamY)
 	add(h.TwoTheta != 0, "swung by %.6g°", h.TwoTheta)
 	add(h.Wavelength > 0, "wavelength %.6g Å", h.Wavelength*1e10)
+	if h.Drift != nil {
+		wavelength, position := h.Drift()
+		add(wavelength != nil || position != nil, "not the same in all frames")
+	}
 	return strings.Join(parts, "; ")
 }

@@ -9,6 +9,8 @@ type Matrix struct {
 	BinRuns, RunsByBin device.Buffer
 	Bins               int64
 	FirstRun, EndRun   int64 // of the band
+	// RunTotals is for the CPU alone, and no part of the struct on a GPU.
+	RunTotals device.Buffer `gpu:"-"`
 }
 
 // Arrays of float64 with values for each bin of each frame are laid out [bin][term][frame].

@@ -9,13 +9,14 @@ const (
 	Cells   = Rings * Sectors
 )
 
-// The sizes of a Cell and of its bounds.
+// The sizes of a Cell, of its bounds and of its level.
 const (
-	CellBytes = 40
-	BoxBytes  = 16
+	CellBytes  = 40
+	BoxBytes   = 16
+	LevelBytes = 16
 )
 
-// Cell is the sums over a cell's pixels. Slope is the mean, before clipping, of how the scattering angle
+// Cell is the sums over a cell's pixels. Slope is the mean of how the scattering angle
 // changes as the centre moves by a column and by a row.
 type Cell struct {
 	Count, Sum, Squares float64
@@ -43,10 +44,11 @@ type Polar struct {
 	// Edges holds falling cosines, as float64: Rings+1 of the scattering angle, then Sectors/2+1 of the azimuth.
 	Edges        device.Buffer
 	Polarization float64
-	// Rounds of clipping keep the pixels up to 3 standard deviations and one Photon above their cell's mean.
+	// Rounds of clipping find each cell's mean, and its margin of 3 standard deviations and one Photon. A pixel is in a spot
+	// if, of the 3 × 3 around it, one passes its margin and all together pass their means by 3 margins.
 	Rounds int64
 	Photon float64
 
-	// These are scratch: a float64 and a uint16 for each pixel, and on a GPU the bounds of each cell.
-	Values, Numbers, Boxes device.Buffer
+	// These are scratch: a float64 and a uint16 for each pixel, and for each cell its bounds (on a GPU) and its level.
+	Values, Numbers, Boxes, Levels device.Buffer
 }

@@ -35,7 +35,15 @@ type Histogram struct {
 	Stripes device.Buffer
 }
 
-// StripeBytes is the size of a lock, sums and 16-bit counts, with a count for each reason too.
+// CountBytes is the size of a count in a stripe.
+func (h *Histogram) CountBytes() int64 {
+	if h.Bins <= 1<<14 {
+		return 4
+	}
+	return 2
+}
+
+// StripeBytes is the size of a lock, sums and counts, with a count for each reason too.
 func (h *Histogram) StripeBytes() int64 {
-	return device.Alignment + h.Sums.Size + device.Align(2*(expr.MaxReasons+h.Bins))
+	return device.Alignment + h.Sums.Size + device.Align(h.CountBytes()*(expr.MaxReasons+h.Bins))
 }

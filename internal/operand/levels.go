@@ -10,6 +10,8 @@ type Levels struct {
 	Lo, Hi   float64
 	Bins     int64         // the most that a frame may use
 	Counts   device.Buffer // Bins of int64 for each frame
+	// Pooled is 1 if all frames add to a single histogram from Lo to Hi, which the caller clears.
+	Pooled int64
 }
 
 // Image is where a kernel writes frames, with no gaps. Only a float type can hold the NaN of a pixel that is not valid.

@@ -20,3 +20,10 @@ type Packed struct {
 
 // Windows is the number in one frame.
 func (p *Packed) Windows() int64 { return (p.FrameBytes + p.BlockBytes - 1) / p.BlockBytes }
+
+// Tally is a count of the stored values that are not valid.
+type Tally struct {
+	Type             int64 // a dtype.Type
+	Valid, Saturated Range
+	Counts           device.Buffer // int64: the second for the saturated values, and the first for the others
+}

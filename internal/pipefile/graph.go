@@ -29,6 +29,7 @@ type Stage struct {
 	Stage  flow.Stage
 
 	recorded map[string]string // after Rebuild, the PerJob of the original settings
+	own      *ownNames         // of a load stage that references go through, if they differ from job to job
 }
 
 // Inputs lists the ids of the stages whose descriptions its Plan is given.
@@ -86,6 +87,8 @@ func (g *graph) identify(item *yamldoc.Node, problems *yamldoc.Problems) *vertex
 	switch use := item.Get("use"); {
 	case item.Kind != yamldoc.Map:
 		problems.Addf(item.Pos, `a stage is a map that starts with "use:", not %s`, item)
+	case use == nil && slices.ContainsFunc(item.Entries, func(e yamldoc.Entry) bool { return strings.EqualFold(e.Key, "use") }):
+		problems.Addf(item.Pos, `write "use" in small letters, as all fields and stages are`)
 	case use == nil:
 		problems.Addf(item.Pos, `the field "use" is missing: it names the stage, one of %s`, strings.Join(g.registry.Names(), ", "))
 	default:
@@ -205,6 +208,13 @@ func (g *graph) instantiate(s Stage, n *yamldoc.Node, jobDir string) (_ Stage, p
 func (g *graph) match(patterns []*yamldoc.Node) ([]flow.Input, error) {
 	f := finder{read: ReadFolder, output: g.output}
 	paths, problems := f.find(patterns)
+	for i, p := range problems {
+		remedy := "correct the name or restore the file, which finished jobs need too while they are among the inputs"
+		if p.Pos.File == recordName {
+			remedy = "if it has moved, give --root for a file inside the root, and otherwise --set ID.reference=PATH or a link at its old place"
+		}
+		problems[i].Message += "; " + remedy
+	}
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}

@@ -40,6 +40,7 @@ func (j *Job) Stages() ([]Stage, error) {
 	}
 	switch err := problems.Err(); {
 	case err == nil:
+		j.findOwnNames(stages, row)
 		return stages, nil
 	case p.sheet != nil:
 		return nil, fmt.Errorf("%w (with line %d of %s)", err, p.sheet.Lines[row], p.sheet.name)

@@ -3,8 +3,6 @@ package pipefile
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,6 +29,7 @@ type Pipeline struct {
 	UsesSet                 bool     // --set changed a stage
 	Tables                  []string // in the order of their write stages
 	Jobs                    []*Job   // in natural order
+	Warnings                []string
 
 	vars  map[string]*yamldoc.Node
 	sheet *sampleSheet
@@ -52,7 +51,7 @@ func (l loader) file(path string, registry spec.Registry) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readBounded(path)
+	data, err := yamldoc.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -79,15 +78,6 @@ func (p *Pipeline) Files() []string {
 		return []string{p.Path}
 	}
 	return []string{p.Path, p.sheet.path}
-}
-
-func readBounded(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
-	return data, errors.Join(err, file.Close())
 }
 
 type loader struct {
@@ -120,13 +110,27 @@ func (l *loader) load(document *yamldoc.Node, registry spec.Registry) {
 		}
 		l.graph = &graph{registry: registry, output: l.Output}
 		l.graph.build(static.expand(stages), sets, &l.problems)
-		l.Tables = l.graph.tables()
+		if l.Tables = l.graph.tables(); len(l.problems) == 0 {
+			l.checkInContext()
+			l.gatherStageWarnings()
+		}
 	} else {
 		l.problems.Addf(document.Pos, `the field "stages" is missing`)
 	}
 	paths := l.matchInputs(header)
 	if len(paths) > 0 && l.graph != nil && l.graph.source != nil {
 		l.makeJobs(paths)
+	}
+}
+
+// gatherStageWarnings asks the stages that all jobs share for doubts about their settings.
+func (l *loader) gatherStageWarnings() {
+	for _, v := range l.graph.vertices {
+		if stage, ok := v.Stage.Stage.(interface{ Warnings() []string }); ok {
+			for _, warning := range stage.Warnings() {
+				l.Warnings = append(l.Warnings, v.ID+": "+warning)
+			}
+		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"jobrunner/internal/testenv"
 )
 
 func TestEveryMistakeAtOnce(t *testing.T) {
@@ -55,6 +57,7 @@ func mistakes() map[string]string {
 	return map[string]string{
 		"":                                 "not a pipeline",
 		head:                               `"stages" is missing`,
+		head + "stages: [{Use: Load}]":     "small letters",
 		"inputs: raw/a.h5\n" + tail:        "no output folder",
 		"output: out\n" + tail:             "no inputs",
 		head + "version: 2\n" + tail:       "it must be 1",
@@ -134,6 +137,7 @@ func FuzzLoad(f *testing.F) {
 		if strings.Contains(text+set, "**") || strings.Contains(text+set, "reference") {
 			t.Skip("it could search the whole machine")
 		}
+		defer testenv.Frugal(t, 256<<20)()
 		put(t, filepath.Join(dir, "p.yaml"), text)
 		p, err := Load(filepath.Join(dir, "p.yaml"), registry, Overrides{Sets: strings.Fields(set), Inputs: []string{filepath.Join(dir, "raw/a.h5")}})
 		if err != nil {

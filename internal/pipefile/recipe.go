@@ -1,6 +1,7 @@
 package pipefile
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -25,7 +26,7 @@ func namer(root string, file FileNamer) spec.Namer {
 func Upstream(stages []Stage, id string) []Stage {
 	var bridged []Stage
 	passesOn := map[string][]string{}
-	for _, s := range stages {
+	for _, s := range leadingTo(stages, id) {
 		from := s.From
 		s.From = nil
 		for _, source := range from {
@@ -40,13 +41,21 @@ func Upstream(stages []Stage, id string) []Stage {
 		}
 		bridged = append(bridged, s)
 	}
+	return leadingTo(bridged, id)
+}
+
+func leadingTo(stages []Stage, id string) (found []Stage) {
 	needed := map[string]bool{id: true}
-	for _, s := range slices.Backward(bridged) {
-		for _, source := range s.Inputs() {
-			needed[source] = needed[source] || needed[s.ID]
+	for i := len(stages) - 1; i >= 0; i-- {
+		if needed[stages[i].ID] {
+			found = append(found, stages[i])
+			for _, source := range stages[i].Inputs() {
+				needed[source] = true
+			}
 		}
 	}
-	return slices.DeleteFunc(bridged, func(s Stage) bool { return !needed[s.ID] })
+	slices.Reverse(found)
+	return found
 }
 
 // Settings lists all that decides the stages' results, in their order: for each, ID.use (with the algorithm's version),
@@ -66,6 +75,9 @@ func Settings(stages []Stage, root string, file FileNamer) ([]spec.Setting, erro
 			if template, ok := s.recorded[field.Key]; ok {
 				field.PerJob = template
 			}
+			if load, ok := s.Stage.(referenceLoad); ok {
+				field.Value = cmp.Or(load.own.patterns[field.Key], field.Value)
+			}
 			all = append(all, field)
 		}
 	}
@@ -80,11 +92,21 @@ type Description struct {
 	From    []string          `json:"from,omitempty"`
 	Fields  json.RawMessage   `json:"fields"`
 	PerJob  map[string]string `json:"per_job,omitempty"`
+	// Patterns name what a reference reads, where PerJob does not tell without the pipeline's variables.
+	Patterns map[string]string `json:"patterns,omitempty"`
+}
+
+// Table is what a described write stage writes.
+func (d Description) Table() (name string) {
+	var fields map[string]any
+	_ = json.Unmarshal(d.Fields, &fields) // Rebuild reports damage
+	name, _ = fields[tableField].(string)
+	return name
 }
 
 // Describe records stages so that Rebuild needs neither the pipeline file nor the sample sheet.
 func Describe(stages []Stage, root string, file FileNamer) ([]Description, error) {
-	descriptions := make([]Description, len(stages))
+	descriptions, referenced := make([]Description, len(stages)), referencedLoads(stages)
 	for i, s := range stages {
 		settings, err := Settings(stages[i:i+1], root, file)
 		if err != nil {
@@ -95,6 +117,10 @@ func Describe(stages []Stage, root string, file FileNamer) ([]Description, error
 			if setting.PerJob != "" {
 				d.PerJob[setting.Key] = setting.PerJob
 			}
+		}
+		if s.own != nil && referenced[s.ID] {
+			d.Patterns = maps.Clone(s.own.patterns)
+			maps.DeleteFunc(d.Patterns, func(key, pattern string) bool { return pattern == patternOf(d.PerJob[key]) })
 		}
 		if d.Fields, err = s.Values.JSON(namer(root, file)); err != nil {
 			return nil, err
@@ -130,11 +156,16 @@ func Rebuild(descriptions []Description, registry spec.Registry, root string, lo
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
+	referenced := referencedLoads(g.shared)
 	for i, d := range descriptions {
-		g.shared[i].recorded = maps.Clone(d.PerJob)
-		maps.DeleteFunc(g.shared[i].recorded, func(key, _ string) bool {
+		s := &g.shared[i]
+		s.recorded = maps.Clone(d.PerJob)
+		maps.DeleteFunc(s.recorded, func(key, _ string) bool {
 			return slices.ContainsFunc(changes, func(s set) bool { return strings.HasPrefix(key+".", s.key()+".") })
 		})
+		if referenced[s.ID] {
+			s.own = g.recordedOwnNames(*s, d)
+		}
 	}
 	return g.shared, nil
 }

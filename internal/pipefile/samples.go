@@ -2,6 +2,7 @@ package pipefile
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"jobrunner/internal/flow"
 	"jobrunner/internal/sheet"
@@ -75,19 +77,29 @@ func readSampleSheet(field spec.Value, problems *yamldoc.Problems) *sampleSheet 
 		}
 	}
 	for row, cell := range s.key.Cells {
-		s.exact[cell.Text] = append(s.exact[cell.Text], row)
-		if at := strings.IndexAny(cell.Text, `*?[{\`); at >= 0 && doublestar.ValidatePattern(cell.Text) {
-			s.patterns = append(s.patterns, rowPattern{row, cell.Text[:at], cell.Text})
+		key := norm.NFC.String(cell.Text)
+		s.exact[key] = append(s.exact[key], row)
+		if at := strings.IndexAny(key, `*?[{\`); at >= 0 && doublestar.ValidatePattern(key) {
+			s.patterns = append(s.patterns, rowPattern{row, key[:at], key})
 		}
 	}
 	return s
 }
 
-// checkSheetAgainstVars refuses a --var that the sheet would override.
+// checkSheetAgainstVars refuses a --var that the sheet would override, and warns of a default that it was meant to.
 func (l *loader) checkSheetAgainstVars() {
+	if l.sheet == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
+		if c := l.sheet.Column(name); c != nil && c.Name != name && c != l.sheet.key {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("${%s} has its value from vars in every job, not from the column %q of %s; if they are one, spell them alike",
+				name, c.Name, l.sheet.name))
+		}
+	}
 	for _, assignment := range l.Overrides.Vars {
 		name, _, _ := strings.Cut(assignment, "=")
-		if l.sheet != nil && slices.ContainsFunc(l.sheet.Columns, func(c sheet.Column) bool { return c.Name == name }) {
+		if slices.ContainsFunc(l.sheet.Columns, func(c sheet.Column) bool { return c.Name == name }) {
 			l.problems.Addf(yamldoc.Pos{File: "--var " + assignment}, "%q is a column of %s; edit that, or use --set", name, l.sheet.name)
 		}
 	}
@@ -101,6 +113,7 @@ func (s *sampleSheet) row(j *Job) (int, error) {
 	file := filepath.Base(j.Source)
 	var rows []int
 	for _, name := range []string{j.Name, j.Source, file, strings.TrimSuffix(file, filepath.Ext(file)), filepath.Base(j.Input.Stem)} {
+		name = norm.NFC.String(name) // macOS stores an accent apart from its letter
 		rows = append(rows, s.exact[name]...)
 		for _, p := range s.patterns {
 			if strings.HasPrefix(name, p.prefix) && doublestar.MatchUnvalidated(p.pattern, name) {

@@ -2,10 +2,13 @@ package provenance
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -65,14 +68,22 @@ func Sample(path string) (string, error) {
 }
 
 func sampleFile(hash io.Writer, path string, info fs.FileInfo) error {
-	f, err := os.Open(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // the flag spares package os four calls
 	if err != nil {
 		return err
 	}
-	tail := max(sampleBytes, info.Size()-sampleBytes)
-	_, err = io.Copy(hash, io.MultiReader(io.NewSectionReader(f, 0, sampleBytes), io.NewSectionReader(f, tail, sampleBytes)))
-	return cmp.Or(err, f.Close())
+	buffer := sampleBuffers.Get().(*[sampleBytes]byte)
+	defer sampleBuffers.Put(buffer)
+	for _, start := range []int64{0, max(sampleBytes, info.Size()-sampleBytes)} {
+		n, err := f.ReadAt(buffer[:min(max(info.Size()-start, 0), sampleBytes)], start)
+		if _, _ = hash.Write(buffer[:n]); err != nil && !errors.Is(err, io.EOF) {
+			return cmp.Or(err, f.Close())
+		}
+	}
+	return f.Close()
 }
+
+var sampleBuffers = sync.Pool{New: func() any { return new([sampleBytes]byte) }}
 
 func sampleFolder(hash io.Writer, path string) error {
 	entries, err := os.ReadDir(path)
@@ -96,6 +107,19 @@ const (
 	Appeared
 	Changed
 )
+
+// TableFate is Fate for a result. A folder is always sampled, since its stamp does not move when a file in it is edited.
+func (f File) TableFate(path string, now Stamp) Fate {
+	if f.Folder && now == f.Stamp {
+		switch hash, err := Sample(path); {
+		case err != nil:
+			return Gone
+		case hash != f.Sample:
+			return Changed
+		}
+	}
+	return f.Fate(now, func() (string, error) { return Sample(path) })
+}
 
 // Fate compares the file with its present stamp. It calls sample only if the stamps cannot decide.
 func (f File) Fate(now Stamp, sample func() (string, error)) Fate {

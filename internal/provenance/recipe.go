@@ -13,7 +13,7 @@ import (
 	"jobrunner/internal/spec"
 )
 
-// Recipe is all that decides a table's values, apart from the raw data.
+// Recipe is all that decides a table's values, apart from the raw data. It does not change once it is made.
 type Recipe struct {
 	Root     string                 `json:"root"` // as seen from the pipeline file
 	Settings Settings               `json:"settings"`
@@ -32,14 +32,24 @@ func NewRecipe(stages []pipefile.Stage, columns []pipefile.Column, root, rootPat
 	}
 	r := &Recipe{Root: root, Columns: columns, Settings: append(Settings{{Key: "root", Value: root}}, settings...)}
 	for _, c := range columns {
-		kind := "text"
-		if c.Numeric {
-			kind = "a number"
-		}
-		r.Settings = append(r.Settings, spec.Setting{Key: "per_job." + spec.QuoteKey(c.Name), Value: c.Value, PerJob: kind + " from the sheet"})
+		r.Settings = append(r.Settings, cellSetting(c))
 	}
 	r.Stages, err = pipefile.Describe(stages, rootPath, file)
 	return r, err
+}
+
+func cellSetting(c pipefile.Column) spec.Setting {
+	kind := "text"
+	if c.Numeric {
+		kind = "a number"
+	}
+	return spec.Setting{Key: "per_job." + spec.QuoteKey(c.Name), Value: c.Value, PerJob: kind + " from the sheet"}
+}
+
+// HasNumbers reports whether Shared settings have a numeric column of the sample sheet with this name.
+func (s Settings) HasNumbers(column string) bool {
+	cell := cellSetting(pipefile.Column{Name: column, Numeric: true})
+	return s.byKey()[cell.Key] == cell.PerJob
 }
 
 // Shared is what the jobs of one table folder have in common: a value that differs from job to job gives way to its source.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -78,11 +79,16 @@ func (t Table) Attach(schema *arrow.Schema) (*arrow.Schema, error) {
 			files[i].Size = 0 // it grows with other entries
 		}
 	}
-	parts := map[string]any{versionKey: formatVersion, jobKey: t.Job, recipeKey: t.Recipe, inputsKey: files}
+	parts := map[string]any{versionKey: formatVersion, jobKey: t.Job, inputsKey: files}
 	if len(t.Partial) > 0 {
 		parts[partialKey] = t.Partial
 	}
+	recipe, err := t.Recipe.text()
+	if err != nil {
+		return nil, err
+	}
 	pairs := schema.Metadata().ToMap()
+	pairs[recipeKey] = recipe
 	for key, part := range parts {
 		text, err := json.Marshal(part)
 		if err != nil {
@@ -94,7 +100,27 @@ func (t Table) Attach(schema *arrow.Schema) (*arrow.Schema, error) {
 	return arrow.NewSchema(schema.Fields(), &metadata), nil
 }
 
-// Read reads the provenance of a Parquet or Arrow file.
+// lastRecipe spares the many small jobs of a run from each encoding the same one.
+var lastRecipe atomic.Pointer[encodedRecipe]
+
+type encodedRecipe struct {
+	recipe *Recipe
+	text   string
+}
+
+func (r *Recipe) text() (string, error) {
+	if last := lastRecipe.Load(); last != nil && last.recipe == r {
+		return last.text, nil
+	}
+	text, err := json.Marshal(r)
+	if err != nil {
+		return "", err
+	}
+	lastRecipe.Store(&encodedRecipe{r, string(text)})
+	return string(text), nil
+}
+
+// Read reads the provenance of a Parquet, Arrow or NeXus file.
 func Read(path string) (Table, error) {
 	metadata, err := table.ReadMetadata(path)
 	if err != nil {

@@ -166,7 +166,7 @@ func (m *importer) image(name, key string) []field {
 func (m *importer) mean(key string, addresses []string) ([]byte, error) {
 	var sum *scan.Image
 	for _, address := range addresses {
-		image, err := scan.ReadImage(m.imageAt(key, strings.TrimSpace(address)))
+		image, err := scan.ReadMeasured(m.imageAt(key, strings.TrimSpace(address)))
 		switch {
 		case err != nil:
 			return nil, err

@@ -1,11 +1,8 @@
 package pyfai
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
@@ -23,12 +20,8 @@ type config struct {
 // readConfig reads JSON as YAML, which unlike encoding/json lets Python's Infinity and NaN through.
 func readConfig(path string) (config, error) {
 	c := config{mistakes: new([]error)}
-	file, err := os.Open(path)
+	content, err := yamldoc.ReadFile(path)
 	if err != nil {
-		return c, err
-	}
-	content, err := io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes))
-	if err = cmp.Or(err, file.Close()); err != nil {
 		return c, err
 	}
 	if err := yaml.Unmarshal(content, &c.values); err != nil {

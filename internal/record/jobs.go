@@ -31,6 +31,9 @@ const (
 	Cancelled  Status = "cancelled"
 )
 
+// StatusOrder puts first what needs attention.
+var StatusOrder = []Status{Failed, Incomplete, Cancelled, Done, UpToDate}
+
 // Finished reports whether the job's tables are there.
 func (s Status) Finished() bool { return s == Done || s == UpToDate }
 
@@ -64,6 +67,9 @@ type Account struct {
 	Reasons  Tallies `json:"rejected_reasons,omitempty"`
 	Counts   Tallies `json:"counts,omitempty"` // of other things, such as invalid pixels
 }
+
+// UsedNothing reports whether the job was done, but rejected all that it read.
+func (job Job) UsedNothing() bool { return job.Status == Done && job.Used == 0 && job.Rejected > 0 }
 
 // Tally is a count with its name.
 type Tally struct {

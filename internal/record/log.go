@@ -2,9 +2,11 @@ package record
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 )
 
 // JobEnded starts the log's message about a job that has ended. Its status follows.
@@ -28,4 +30,20 @@ func ReadEnded(dir string) (jobs []Job, err error) {
 		}
 	}
 	return jobs, err
+}
+
+// Printable spells control characters as JSON does, so that it also serves for JSON.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +15,11 @@ import (
 	"jobrunner/internal/disk"
 )
 
-// Folder holds an output folder's records.
-const Folder = "_runs"
+// Folder holds an output folder's records, and OldFolder what each run displaced.
+const (
+	Folder    = "_runs"
+	OldFolder = "_old"
+)
 
 // The files of a record.
 const (
@@ -64,6 +68,17 @@ type PhaseTime struct {
 	Phase   string  `json:"phase"`
 	Seconds float64 `json:"seconds"`
 	Bytes   int64   `json:"bytes"`
+}
+
+// AddPhase adds t to the total of its stage and phase.
+func AddPhase(totals []PhaseTime, t PhaseTime) []PhaseTime {
+	i := slices.IndexFunc(totals, func(p PhaseTime) bool { return p.Stage == t.Stage && p.Phase == t.Phase })
+	if i < 0 {
+		return append(totals, t)
+	}
+	totals[i].Seconds += t.Seconds
+	totals[i].Bytes += t.Bytes
+	return totals
 }
 
 // Folder is the path of the run's record.

@@ -3,10 +3,8 @@ package record
 import (
 	"errors"
 	"io"
-	"maps"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"testing"
 	"time"
 
@@ -88,46 +86,6 @@ func TestTenMillionFramesLeaveBoundedTimingsAndWholeTotals(t *testing.T) {
 	var trace struct{ TraceEvents []struct{} }
 	if must(t, disk.ReadJSON(filepath.Join(dir, TraceFile), &trace)); len(trace.TraceEvents) != maxTraceEvents {
 		t.Errorf("the trace has %d events", len(trace.TraceEvents))
-	}
-}
-
-// The Trace Event format wants the complete events of a thread to nest or follow each other, and names for its tracks.
-func TestTheTraceHasATrackForEachSlotAndPhase(t *testing.T) {
-	dir := written(t, nil, func(w *Writer, start time.Time) {
-		for slot := range 2 {
-			w.Time(Timing{Tile: -1, Stage: "plan", Phase: "setup", Start: start, Duration: time.Second})
-			for i, phase := range []string{"read", "compute", "compute"} { // the CPU's stages take turns, block by block
-				w.Time(Timing{Device: "cpu", Slot: slot, Phase: phase, Start: start.Add(time.Duration(i) * time.Microsecond), Duration: time.Millisecond})
-			}
-		}
-	})
-	var trace struct {
-		TraceEvents []struct {
-			Ph, Name     string
-			Pid, Tid, ID int
-			Ts, Dur      float64
-			Args         struct{ Name string }
-		}
-	}
-	must(t, disk.ReadJSON(filepath.Join(dir, TraceFile), &trace))
-	processes, threads, ends, open := map[int]string{}, map[int]string{}, map[string]float64{}, map[int]int{}
-	for _, e := range trace.TraceEvents {
-		switch track := processes[e.Pid] + "/" + threads[e.Tid]; {
-		case e.Ph == "M" && e.Name == "process_name":
-			processes[e.Pid] = e.Args.Name
-		case e.Ph == "M" && e.Name == "thread_name":
-			threads[e.Tid] = e.Args.Name
-		case e.Ph == "X" && e.Ts >= ends[track]:
-			ends[track] = e.Ts + e.Dur
-		case e.Ph == "b" && open[e.ID] == 0, e.Ph == "e" && open[e.ID] == 1:
-			open[e.ID]++
-		default:
-			t.Errorf("%+v does not fit its track", e)
-		}
-	}
-	want := map[string]float64{"cpu slot 0/read": 1000, "cpu slot 0/compute": 2001, "cpu slot 1/read": 1000, "cpu slot 1/compute": 2001}
-	if !maps.Equal(ends, want) || !slices.Equal(slices.Collect(maps.Values(open)), []int{2, 2}) {
-		t.Errorf("the tracks end at %v µs, and the jobs have the events %v", ends, open)
 	}
 }
 

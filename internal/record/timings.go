@@ -64,7 +64,7 @@ func (ts *timings) Time(t Timing) {
 	if ts.pending == nil {
 		return
 	}
-	ts.total(t)
+	ts.phases = AddPhase(ts.phases, PhaseTime{t.Stage, t.Phase, t.Duration.Seconds(), t.Bytes})
 	ts.raw.add(t)
 	ts.trace.add(t, ts.Timeline.add(t, t.Start.Sub(ts.origin)))
 	if ts.rows < maxTileRows {
@@ -82,15 +82,6 @@ func (ts *timings) EndJob(job string) {
 	if ts.pending != nil {
 		ts.raw.flush()
 	}
-}
-
-func (ts *timings) total(t Timing) {
-	i := slices.IndexFunc(ts.phases, func(p PhaseTime) bool { return p.Stage == t.Stage && p.Phase == t.Phase })
-	if i < 0 {
-		i, ts.phases = len(ts.phases), append(ts.phases, PhaseTime{Stage: t.Stage, Phase: t.Phase})
-	}
-	ts.phases[i].Seconds += t.Duration.Seconds()
-	ts.phases[i].Bytes += t.Bytes
 }
 
 func (ts *timings) fold(t Timing) {

@@ -3,7 +3,9 @@ package record
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -140,7 +142,7 @@ func (l *logFile) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err == nil && !l.closed {
-		_, l.err = l.file.Write(line)
+		_, l.err = io.WriteString(l.file, Printable(strings.TrimSuffix(string(line), "\n"))+"\n")
 	}
 	return len(line), nil
 }

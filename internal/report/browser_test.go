@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
 	"jobrunner/internal/record"
@@ -27,7 +29,8 @@ const helpers = `window.faults = [];
 addEventListener("error", (e) => faults.push(e.message));
 addEventListener("securitypolicyviolation", (e) => faults.push(e.blockedURI));
 window.all = (selector) => [...document.querySelectorAll(selector)];
-window.drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));`
+window.drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+addEventListener("load", () => drawn().then(() => (window.painted = performance.now())));`
 
 func TestInABrowser(t *testing.T) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")),
@@ -42,6 +45,7 @@ func TestInABrowser(t *testing.T) {
 	testenv.Must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: helpers}))(t)
 	for name, test := range map[string]func(browser){
 		"values and zoom": valuesAndZoom, "list": sortAndFilter, "text stays text": textStaysText, "phone": phone, "ten thousand jobs": tenThousand,
+		"drift": drift,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := browser{t, ctx}
@@ -132,6 +136,18 @@ func valuesAndZoom(b browser) {
 		return c.getContext("2d").getImageData(x * c.width, y * c.height, 1, 1).data[1] > 200 })`, "false,true")
 }
 
+func drift(b browser) {
+	n := newNight(b, b.TempDir(), "")
+	for _, scan := range []int{10, 2, 9} {
+		centre := scalars(1, func(int) []float64 { return []float64{0.1, 1000 + float64(scan)/8, 500 - float64(scan)} }, "sigma", "x", "y")
+		n.job(fmt.Sprint("scan", scan), record.Done, "", 1, n.keep(centre))
+	}
+	b.open(n, 1300)
+	b.expect(`all("#night option").map((e) => e.textContent)`, "curves: x,curves: y")
+	b.reads(0, 0.1, 0.5, "scan2 · x 1000.25")
+	b.reads(0, 0.9, 0.5, "scan10 · x 1001.25")
+}
+
 const listed = `all("#list tbody button").map((name) => name.textContent)`
 
 func sortAndFilter(b browser) {
@@ -182,10 +198,16 @@ func tenThousand(b browser) {
 	for i := range 10_000 {
 		n.job(fmt.Sprintf("2026-12-24__lysozyme__scan%d", i), record.Done, "new input", 500, plots, stats)
 	}
+	testenv.Must(chromedp.Call(b.ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"}))(b)
 	if size := b.open(n, 1300); size >= 10e6 {
 		b.Errorf("the page has %d bytes", size)
 	}
-	b.Logf("drawn after %.0f ms", evaluate[float64](b, "performance.now()"))
+	b.Logf("the list and the plots were painted %.0f ms after the navigation began", evaluate[float64](b, "drawn().then(() => painted)"))
+	for _, metric := range testenv.Must(chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{}))(b).Metrics {
+		if metric.Name == "ProcessTime" {
+			b.Logf("the renderer took %.2f s of CPU", metric.Value)
+		}
+	}
 	b.expect(`[all("#sketches")[0].textContent.match(/^\d+-0 /gm).length, all("#list tbody tr").length, all("#detail canvas").length >= 2]`, "10000,100,true")
 	b.search("scan5000")
 	b.click("#list tbody button")

@@ -23,16 +23,27 @@ type Page struct {
 	Jobs []record.Job
 	// Plotted, if set, picks the jobs whose plots the page holds.
 	Plotted func(job string) bool
+	// Stall is why a watch runs nothing, or empty.
+	Stall string
 
-	runs   string // the folder of all the output folder's runs
-	parts  []part
-	tables []Table // with places by position in Jobs
+	runs     string // the folder of all the output folder's runs
+	parts    []part
+	tables   []Table // with places by position in Jobs
+	unlisted int     // finished jobs that are not in Jobs
 }
 
 // part is one of a page's runs.
 type part struct {
 	record.Run
 	timeline record.Timeline
+}
+
+// Runs are those that the page shows.
+func (p *Page) Runs() (runs []record.Run) {
+	for _, part := range p.parts {
+		runs = append(runs, part.Run)
+	}
+	return runs
 }
 
 // New is the page of the run whose record is in dir.
@@ -51,7 +62,7 @@ func Load(folders ...string) (*Page, error) {
 			return nil, err
 		}
 		if output, ok := watched(folder, dirs); ok && len(folders) == 1 {
-			h := NewHistory(output)
+			h := NewHistory(output, 0)
 			err := h.Update()
 			return h.Page, err
 		}

@@ -43,7 +43,7 @@ var layout = sync.OnceValue(func() *template.Template {
 		"library": func() template.JS { return template.JS(asset("uplot/uPlot.iife.min.js")) },
 		"licence": func() string { return asset("uplot/LICENSE") },
 		"script": func() template.JS {
-			return template.JS(asset("text.js", "decode.js", "chart.js", "lines.js", "heat.js", "timeline.js", "detail.js", "list.js"))
+			return template.JS(asset("text.js", "decode.js", "chart.js", "lines.js", "heat.js", "timeline.js", "detail.js", "list.js", "night.js"))
 		},
 	}).ParseFS(web, "web/page.html"))
 })

@@ -51,22 +51,30 @@ func NewStore(fs disk.FS, run *record.Run) *Store {
 	return &Store{fs: fs, run: run.Name, dir: run.Folder()}
 }
 
-// Keep stores what a tee has gathered. After one failure to write, it keeps nothing and says nothing.
+// Keep stores what a tee has gathered, which ends it. After one failure to write, it keeps nothing and says nothing.
 func (s *Store) Keep(t *Tee) (Place, error) {
 	var versions [sketch.Levels][]byte
 	if t.try(func() { versions, t.err = t.sketch.Encode() }); t.err != nil {
 		return Place{}, t.err
 	}
+	defer t.sketch.Release()
 	var h header
 	for i, version := range versions {
 		h[i].Size, h[i].Checksum = uint32(len(version)), crc32.ChecksumIEEE(version)
 	}
-	head, err := binary.Append(nil, binary.LittleEndian, h)
-	if err != nil {
+	entry := entries.Get().(*bytes.Buffer)
+	defer entries.Put(entry)
+	entry.Reset()
+	if err := binary.Write(entry, binary.LittleEndian, &h); err != nil {
 		return Place{}, err
 	}
-	return s.append(bytes.Join(append([][]byte{head}, versions[:]...), nil))
+	for _, version := range versions {
+		entry.Write(version)
+	}
+	return s.append(entry.Bytes())
 }
+
+var entries = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (s *Store) append(entry []byte) (_ Place, err error) {
 	s.mu.Lock()
@@ -120,6 +128,9 @@ func (x *Index) Add(job int, table string, settings provenance.Settings, place P
 	t := &x.Tables[i]
 	t.Places = append(append(t.Places, make([]Place, job-len(t.Places))...), place)
 }
+
+// TablesOf lists the tables of the run in dir, if its index tells.
+func TablesOf(dir string) []Table { return readIndex(dir).Tables }
 
 // readIndex gives an empty index for a run that has none, or a torn one.
 func readIndex(dir string) (index Index) {

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/report/sketch"
 	"jobrunner/internal/table"
 )
@@ -26,6 +26,10 @@ func NewTee(writer table.Writer, schema *arrow.Schema) *Tee {
 
 // Write sketches the record while the writer copies it, since the next tile waits for both.
 func (t *Tee) Write(record arrow.Record) error {
+	if record.NumRows() == 1 { // that is seldom worth waking a thread
+		t.try(func() { t.sketch.Add(record) })
+		return t.Writer.Write(record)
+	}
 	var sketching sync.WaitGroup
 	defer sketching.Wait()
 	sketching.Go(func() { t.try(func() { t.sketch.Add(record) }) })
@@ -33,12 +37,8 @@ func (t *Tee) Write(record arrow.Record) error {
 }
 
 func (t *Tee) try(work func()) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.err = fmt.Errorf("internal error, please report it: %v", cause)
-		}
-	}()
 	if t.err == nil {
+		defer fault.Survive(&t.err)
 		work()
 	}
 }

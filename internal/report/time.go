@@ -14,12 +14,7 @@ import (
 func (p *Page) phases() (phases []record.PhaseTime) {
 	for _, run := range p.parts {
 		for _, t := range run.Phases {
-			i := slices.IndexFunc(phases, func(known record.PhaseTime) bool { return known.Stage == t.Stage && known.Phase == t.Phase })
-			if i < 0 {
-				i, phases = len(phases), append(phases, record.PhaseTime{Stage: t.Stage, Phase: t.Phase})
-			}
-			phases[i].Seconds += t.Seconds
-			phases[i].Bytes += t.Bytes
+			phases = record.AddPhase(phases, t)
 		}
 	}
 	slices.SortStableFunc(phases, func(a, b record.PhaseTime) int { return cmp.Compare(b.Seconds, a.Seconds) })

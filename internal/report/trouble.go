@@ -38,7 +38,7 @@ func troubles(jobs []record.Job) (list []*trouble) {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b *trouble) int {
-		return cmp.Or(slices.Index(statusOrder, a.Status)-slices.Index(statusOrder, b.Status), b.Jobs-a.Jobs)
+		return cmp.Or(slices.Index(record.StatusOrder, a.Status)-slices.Index(record.StatusOrder, b.Status), b.Jobs-a.Jobs)
 	})
 	return list
 }

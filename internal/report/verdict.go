@@ -29,23 +29,25 @@ type statusCount struct {
 // entry is a named value.
 type entry struct{ Name, Value string }
 
-var statusOrder = []record.Status{record.Failed, record.Incomplete, record.Cancelled, record.Done, record.UpToDate}
-
 func (p *Page) verdict() (v verdict) {
-	counts, rejecting := map[record.Status]int{}, 0
+	counts, rejecting, empty := map[record.Status]int{record.Done: p.unlisted}, 0, 0
 	for _, job := range p.Jobs {
-		if counts[job.Status]++; job.Status == record.Done && job.Rejected > 0 {
+		if counts[job.Status]++; job.UsedNothing() {
+			empty++
+		} else if job.Status == record.Done && job.Rejected > 0 {
 			rejecting++
 		}
 	}
-	for _, status := range statusOrder {
+	for _, status := range record.StatusOrder {
 		if counts[status] > 0 {
 			v.Counts = append(v.Counts, statusCount{status, counts[status]})
 		}
 	}
 	v.Notes, v.Figures = p.mishaps(), p.figures()
-	total, finished := len(p.Jobs), counts[record.Done]+counts[record.UpToDate]
+	total, finished := len(p.Jobs)+p.unlisted, counts[record.Done]+counts[record.UpToDate]
 	switch {
+	case p.Stall != "":
+		v.Tone, v.Headline, v.Notes = "bad", "Nothing runs until this is put right", slices.Insert(v.Notes, 0, p.Stall)
 	case slices.ContainsFunc(p.parts, func(run part) bool { return run.ExitStatus == nil }):
 		v.Tone, v.Headline = "bad", "The run was killed, or is still going"
 	case finished < total:
@@ -54,6 +56,8 @@ func (p *Page) verdict() (v verdict) {
 		v.Tone, v.Headline = "bad", "The run did not end well"
 	case total == 0:
 		v.Tone, v.Headline = "mixed", "There were no jobs"
+	case empty > 0:
+		v.Tone, v.Headline = "mixed", fmt.Sprintf("%s finished, but %s rejected all %s", count(total, "job"), comma(empty), p.unit())
 	case counts[record.Done] == 0:
 		v.Tone, v.Headline = "good", "Nothing new: "+count(total, "job")+" up to date"
 	default:
@@ -61,6 +65,9 @@ func (p *Page) verdict() (v verdict) {
 	}
 	if rejecting > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("%s rejected some %s; the list has the reasons.", count(rejecting, "finished job"), p.unit()))
+	}
+	if p.unlisted > 0 {
+		v.Notes = append(v.Notes, "The list leaves out "+count(p.unlisted, "earlier finished job")+". The command jobrunner report writes a page with them all.")
 	}
 	return v
 }

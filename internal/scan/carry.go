@@ -115,19 +115,16 @@ func strayText(c *sheet.Column) int {
 	return slices.IndexFunc(c.Cells, func(cell sheet.Cell) bool { return cell.Number == "" && cell.Text != "" })
 }
 
-// headerField finds a field, or a motor or counter in the lists that SPEC and BLISS put in EDF headers.
+// headerField also finds motors and counters in a file that was converted from EDF with its header.
 func headerField(header imagefile.Header, key string) (string, error) {
-	if text, ok := header.Text(key); ok {
-		return strings.Clone(text), nil // or it would keep the whole header alive
+	text, ok := header.Text(key)
+	if !ok {
+		text, ok = slices.Clip(header).WithMnemonics().Text(key)
 	}
-	for _, kind := range []string{"counter", "motor"} {
-		names, _ := header.Text(kind + "_mne")
-		positions, _ := header.Text(kind + "_pos")
-		if i, values := slices.Index(strings.Fields(names), key), strings.Fields(positions); i >= 0 && i < len(values) {
-			return strings.Clone(values[i]), nil
-		}
+	if !ok {
+		return "", fmt.Errorf("the header has no field %q among its %d; jobrunner inspect lists them", key, len(header))
 	}
-	return "", fmt.Errorf("the header has no field %q among its %d; jobrunner inspect lists them", key, len(header))
+	return strings.Clone(text), nil // or it would keep the whole header alive
 }
 
 var unitAfterNumber = regexp.MustCompile(`^[-+]?[\d.]+(?:[eEdD][-+]?\d+)?\s*([\pL%°/]+|1/\pL+)\.?$`)

@@ -31,6 +31,9 @@ func monitoredScan(t *testing.T, axes ...int) string {
 		f.Dataset("diode", array(counting(24), 1, 4, 3, 2))
 		f.Dataset("stamps", []int64{1e9, 2e9, 3e9, 9e9}).Attr("units", "ns")
 		f.Dataset("dated", counting(4)).Attr("start", "2026-12-24T21:00:01+01:00")
+		f.Dataset("entry/start_time", "2026-12-24T21:00:00+0100")
+		f.Dataset("local", counting(4)).Attr("start", "2026-12-24 21:00:02")
+		f.Dataset("ticks", []int32{0, 2, 4, 4}).Attr("scaling_factor", 0.25)
 		f.Dataset("late", []float64{100, 101, 102, 103})
 		f.Dataset("log/value", []float64{10, 30, 20}).Attr("units", "K")
 		f.Dataset("log/time", []float64{0, 2, 4}).Attr("start", "2026-12-24T20:00:00Z")
@@ -61,6 +64,8 @@ func TestCarry(t *testing.T) {
 		"[10 15 20 25]K":                {Path: "/log"},
 		"[20 30 25 NaN]K":               {Path: "/log/value", Time: "/log/time", FrameTimes: "/stamps"},
 		"[20 30 25 20]K":                {Path: "/log", FrameTimes: "/dated"},
+		"[30 25 20 NaN]K":               {Path: "/log", FrameTimes: "/local"},
+		"[10 15 20 20]K":                {Path: "/log", FrameTimes: "/ticks"},
 		"[1.5 2 NaN 4]":                 {File: sheet},
 		"[1 2 3 4]K":                    {File: sheet, Column: "T (K)"},
 		`["a" "b" "c" "d"]`:             {File: sheet, Column: "note"},
@@ -113,6 +118,10 @@ func TestHeaderFields(t *testing.T) {
 	header := imagefile.Header{{Key: "motor_mne", Value: "sx sy"}, {Key: "motor_pos", Value: "1.5 -2"}}
 	if got, err := headerField(header, "sy"); got != "-2" {
 		t.Errorf("the motor is at %q: %v", got, err)
+	}
+	header[0].Value = "slit top sx" // a name with a space, after which every position would go to the wrong motor
+	if got, err := headerField(header, "top"); err == nil {
+		t.Errorf("three names and two positions put a motor at %q", got)
 	}
 	place := func(record int64) string { return fmt.Sprint("file ", record) }
 	_, err := headerColumn(Carry{Path: "t"}, []string{"1 s", "20 ms"}, place)

@@ -2,12 +2,9 @@ package scan
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
-
-	"jobrunner/internal/flow"
 )
 
 // findDetector picks the NXdetector that took the frames. Another detector's mask and limits must not apply to them.
@@ -95,56 +92,4 @@ func (s *nexusScan) readLimits(d *declared) (err error) {
 		}
 	}
 	return err
-}
-
-// geometry reads the fields that Dectris masters and NXmx files share. What cannot be read stays unknown,
-// which matters only to a stage that asks for it.
-func (s *nexusScan) geometry() *flow.Header {
-	if s.detector.object == nil {
-		return nil
-	}
-	h := &flow.Header{Detector: s.model(), Wavelength: s.wavelength()}
-	h.Distance = measure(s.detector.first("detector_distance", "distance"), metres, "m")
-	h.PixelWidth = measure(s.detector.first("x_pixel_size", "module/fast_pixel_direction"), metres, "m")
-	h.PixelHeight = measure(s.detector.first("y_pixel_size", "module/slow_pixel_direction"), metres, "m")
-	h.BeamX = beamCentre(s.detector.at("beam_center_x"), h.PixelWidth)
-	h.BeamY = beamCentre(s.detector.at("beam_center_y"), h.PixelHeight)
-	swing := s.detector.first("goniometer/two_theta", "transformations/two_theta", "two_theta", "polar_angle")
-	if h.TwoTheta = measure(swing, degrees, "deg"); swing.numeric() && h.TwoTheta == 0 {
-		if _, constant, _ := swing.number(); !constant {
-			h.TwoTheta = math.NaN()
-		}
-	}
-	return h
-}
-
-func (s *nexusScan) wavelength() float64 {
-	n := s.entry.first("instrument/beam/incident_wavelength", "sample/beam/incident_wavelength", "instrument/monochromator/wavelength",
-		"instrument/beam/incident_energy", "instrument/monochromator/energy")
-	if value, ok, _ := n.number(); ok && value > 0 && (n.unit() != "" || strings.HasSuffix(n.path, "wavelength")) {
-		wavelength, _ := toWavelength(value, cmp.Or(n.unit(), "angstrom"))
-		return wavelength
-	}
-	return 0
-}
-
-// measure is a field's value in the table's unit, or 0 if that is not known.
-func measure(n node, table units, usual string) float64 {
-	value, ok, _ := n.number()
-	if scale, known := table.scale(cmp.Or(n.unit(), usual)); ok && known {
-		return value * scale
-	}
-	return 0
-}
-
-// beamCentre is in pixels. NeXus allows a length too.
-func beamCentre(n node, pixelSize float64) float64 {
-	value, ok, _ := n.number()
-	if unit := strings.ToLower(n.unit()); ok && (unit == "" || unit == "px" || strings.HasPrefix(unit, "pix")) {
-		return value
-	}
-	if scale, known := metres.scale(n.unit()); ok && known && pixelSize > 0 {
-		return value * scale / pixelSize
-	}
-	return math.NaN()
 }

@@ -2,9 +2,12 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -49,7 +52,7 @@ const (
 )
 
 func (f *fingerprint) add(n node) {
-	if e, damaged := as[*hdf5.DamageError](n.err); damaged && e.File == f.source.Path() {
+	if e, damaged := errors.AsType[*hdf5.DamageError](n.err); damaged && e.File == f.source.Path() {
 		f.err = n.err
 	}
 	if n.object == nil || n.object.Source() != f.source || f.seen[n.object.ID()] {
@@ -123,4 +126,32 @@ func (f *fingerprint) addEnds(d *hdf5.Dataset, offset, size int64) error {
 		return copyStored(f, d, offset, size)
 	}
 	return cmp.Or(copyStored(f, d, offset, sampleBytes), copyStored(f, d, offset+size-sampleBytes, sampleBytes))
+}
+
+// digestStored writes all that decides a dataset's values, without decoding them where it can.
+func digestStored(digest io.Writer, d *hdf5.Dataset) error {
+	fmt.Fprintf(digest, "%v %v %v %v %x", d.Datatype(), d.Shape(), d.ChunkShape(), d.Filters(), d.FillValue())
+	if offset, err := d.Offset(); err == nil {
+		return copyStored(digest, d, offset, int64(d.Len()*d.Datatype().Size))
+	}
+	if d.Layout() != hdf5.Chunked {
+		raw, err := readWhole(d)
+		_, _ = digest.Write(raw) // a hash takes anything
+		return err
+	}
+	chunks, err := d.Chunks()
+	for i := 0; i < len(chunks) && err == nil; i++ {
+		fmt.Fprint(digest, chunks[i].Index, chunks[i].Size, chunks[i].FilterMask)
+		err = copyStored(digest, d, chunks[i].Offset, int64(chunks[i].Size))
+	}
+	return err
+}
+
+var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func copyStored(w io.Writer, d *hdf5.Dataset, offset, size int64) error {
+	buffer := copyBuffers.Get().(*[256 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	_, err := io.CopyBuffer(w, io.NewSectionReader(d.Source(), offset, size), buffer[:])
+	return err
 }

@@ -1,12 +1,11 @@
 package scan
 
 import (
-	"cmp"
-	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"jobrunner/internal/flow"
 	"jobrunner/internal/hdf5"
@@ -20,7 +19,7 @@ func Group(paths []string, o Options) []flow.Input {
 	var inputs []flow.Input
 	for _, files := range gatherSeries(paths, o) {
 		if o.Entries != "" && len(files.Paths) == 1 {
-			inputs = append(inputs, splitEntries(files, o.Entries)...)
+			inputs = append(inputs, splitEntries(files, o)...)
 		} else {
 			inputs = append(inputs, files)
 		}
@@ -93,14 +92,14 @@ func holdsOneFrame(files []string, first member) bool {
 	return file.Frames <= 1
 }
 
-func splitEntries(input flow.Input, pattern string) []flow.Input {
+func splitEntries(input flow.Input, o Options) []flow.Input {
 	file, err := hdf5.Open(input.Paths[0])
 	if err != nil {
 		return []flow.Input{input}
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	var inputs []flow.Input
-	for _, entry := range matchingEntries(rootOf(file), pattern) {
+	for _, entry := range matchingEntries(rootOf(file), o) {
 		inputs = append(inputs, flow.Input{Paths: input.Paths, Stem: input.Stem, Entry: entry})
 	}
 	if inputs == nil {
@@ -110,129 +109,16 @@ func splitEntries(input flow.Input, pattern string) []flow.Input {
 }
 
 // matchingEntries includes links that lead nowhere, so that their jobs report them.
-func matchingEntries(root node, pattern string) []string {
+func matchingEntries(root node, o Options) []string {
 	names, _ := root.names() // the job of the whole file reports the error
 	return slices.DeleteFunc(names, func(name string) bool {
-		if matches, _ := path.Match(strings.Trim(pattern, "/"), name); !matches {
+		if pattern := strings.Trim(o.Entries, "/"); name != pattern && !doublestar.MatchUnvalidated(pattern, name) {
 			return true
 		}
 		n := root.child(name)
+		if held := n.at(o.EntriesWith); held.object == nil && !held.broken() {
+			return true
+		}
 		return !n.broken() && !n.is("NXentry") && (n.group() == nil || n.attribute("NX_class") != "")
 	})
-}
-
-// How likely an HDF5 file is, by its name, to link others.
-const (
-	notHDF5 = iota
-	numberedFile
-	plainFile
-	nexusFile
-	masterFile
-)
-
-func standing(path string) int {
-	extension := strings.ToLower(filepath.Ext(path))
-	switch stem := WithoutExtension(path); {
-	case !slices.Contains([]string{".h5", ".hdf5", ".hdf", ".nxs", ".nx", ".nx5", ".cxi"}, extension):
-		return notHDF5
-	case strings.HasSuffix(stem, "_master"):
-		return masterFile
-	case strings.HasPrefix(extension, ".nx"):
-		return nexusFile
-	case strings.TrimRight(stem, "0123456789") == stem:
-		return plainFile
-	}
-	return numberedFile
-}
-
-// ownedFiles finds the matched files that hold another's frames. Dectris's names tell without opening anything.
-func ownedFiles(paths []string, o Options) map[string]bool {
-	owned, heads := map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		if standing(path) >= nexusFile {
-			heads[single(path).Stem] = true
-		}
-	}
-	var rest []string
-	for _, path := range paths {
-		if standing(path) == notHDF5 {
-			continue
-		}
-		stem := WithoutExtension(path)
-		head, isData := strings.CutSuffix(strings.TrimRight(stem, "0123456789"), "_data_")
-		if !isData {
-			head, isData = strings.CutSuffix(stem, "_meta")
-		}
-		if owned[path] = isData && heads[head]; !owned[path] {
-			rest = append(rest, path)
-		}
-	}
-	for _, path := range possibleOwners(rest) {
-		if !owned[path] {
-			maps.Copy(owned, linkedFiles(path, o))
-		}
-	}
-	return owned
-}
-
-// possibleOwners are the files worth opening: those that have a lesser file beside them, one below them,
-// or one whose name goes on from theirs. A folder of like scans has none.
-func possibleOwners(paths []string) []string {
-	least, above, extended := map[string]int{}, map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		rank, dir, stem := standing(path), filepath.Dir(path), WithoutExtension(path)
-		least[dir] = min(rank, cmp.Or(least[dir], rank))
-		if rank == masterFile {
-			continue
-		}
-		for i := len(dir); i < len(stem); i++ {
-			if stem[i] == '_' || stem[i] == '-' {
-				extended[stem[:i]] = true
-			}
-		}
-		for parent := filepath.Dir(dir); !above[parent]; parent = filepath.Dir(parent) {
-			above[parent] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		dir := filepath.Dir(path)
-		return standing(path) == least[dir] && !above[dir] && !extended[WithoutExtension(path)]
-	})
-}
-
-// linkedFiles are the other files from which the jobs of a file would take their frames.
-func linkedFiles(path string, o Options) map[string]bool {
-	file, err := hdf5.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	root, entries, linked := rootOf(file), []string{""}, map[string]bool{}
-	if o.Entries != "" {
-		entries = matchingEntries(root, o.Entries)
-	}
-	for _, entry := range entries {
-		found, _ := locate(root, entry, o) // the job reports the error
-		for _, part := range found.parts {
-			eachSource(part.dataset(), part.err, func(file string) { linked[file] = true })
-		}
-	}
-	delete(linked, path)
-	return linked
-}
-
-// eachSource visits the file of a dataset, or of the failure to open it, and those of its virtual sources.
-func eachSource(d *hdf5.Dataset, err error, visit func(file string)) {
-	if d == nil {
-		if why, ok := absenceOf(err); ok {
-			visit(why.file)
-		}
-		return
-	}
-	visit(d.Source().Path())
-	mappings := d.Mappings()
-	for i := range mappings {
-		source, err := mappings[i].Open()
-		eachSource(source, err, visit)
-	}
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
+	"sync"
 
 	"jobrunner/internal/flow"
 	"jobrunner/internal/imagefile"
@@ -19,6 +21,7 @@ type images struct {
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
 func (m *images) RowsTogether() int                        { return max(1, m.band) }
+func (*images) Held() int64                                { return 0 }
 func (*images) StoredSize(int64) int64                     { return 0 }
 func (*images) ReadStored(int64, int64, []byte) error      { return errors.ErrUnsupported }
 
@@ -29,18 +32,19 @@ func (m *images) validity() (declared, error) { //nolint:unparam // the source i
 	return declared{Validity: m.stated, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil
 }
 
-func (m *images) geometry() *flow.Header {
+// firstGeometry is that of the first frame.
+func (m *images) firstGeometry(drift func() (wavelength, position error)) *flow.Header {
 	name, _ := m.header.Text("Detector")
 	g, err := m.header.Geometry()
 	if err != nil && name == "" {
 		return nil
 	}
 	if err != nil {
-		g.BeamX, g.BeamY = math.NaN(), math.NaN()
+		g.BeamX, g.BeamY, drift = math.NaN(), math.NaN(), nil
 	}
 	return &flow.Header{
 		Detector: name, Distance: g.Distance, Wavelength: g.Wavelength, PixelWidth: g.PixelX, PixelHeight: g.PixelY,
-		BeamX: g.BeamX, BeamY: g.BeamY, TwoTheta: g.TwoTheta,
+		BeamX: g.BeamX, BeamY: g.BeamY, TwoTheta: g.TwoTheta, Drift: drift,
 	}
 }
 
@@ -68,7 +72,9 @@ func shapeOf(file *imagefile.File, frame int) frameShape {
 type imageStack struct {
 	*Scan
 	images
-	file *imagefile.File
+	file      *imagefile.File
+	hdu       int
+	otherHDUs []int // with an image
 }
 
 func (s *imageStack) survey() (err error) {
@@ -82,7 +88,7 @@ func (s *imageStack) survey() (err error) {
 	if err := s.adopt(s.Scan, s.file); err != nil {
 		return err
 	}
-	for frame := 1; frame < s.file.Whole && (s.file.Format == "EDF" || s.file.Format == "TIFF"); frame++ {
+	for frame := 1; frame < s.file.Whole && s.hasHeaderPerFrame(); frame++ {
 		if shape := shapeOf(s.file, frame); shape != s.shape {
 			return fmt.Errorf("frame %d of %s is %s, unlike the first, which is %s", frame, s.file.Path, shape, s.shape)
 		}
@@ -91,7 +97,30 @@ func (s *imageStack) survey() (err error) {
 	s.census.lose(int64(s.file.Frames-s.file.Whole), s.name(s.file.Path)+" is cut short")
 	s.bounded = s.file.Format == "CBF" && s.options.NoSeries
 	s.Frames, s.axes, s.Found = s, s.file.Axes, "every frame of this "+s.file.Format+" file"
+	var isFITS bool
+	if s.hdu, s.otherHDUs, isFITS = s.file.HDUs(); isFITS {
+		s.Found = fmt.Sprintf("HDU %d of this FITS file", s.hdu)
+	}
 	return nil
+}
+
+func (s *imageStack) warnings() []string {
+	if s.options.HDU != nil || len(s.otherHDUs) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("only HDU %d is read, and the file has further images in HDU %s; set hdu to the one that you mean",
+		s.hdu, listOf(s.otherHDUs, strconv.Itoa))}
+}
+
+func (s *imageStack) hasHeaderPerFrame() bool {
+	return s.file.Format == "EDF" || s.file.Format == "TIFF"
+}
+
+func (s *imageStack) geometry() *flow.Header {
+	if s.census.present == 1 || !s.hasHeaderPerFrame() {
+		return s.firstGeometry(nil)
+	}
+	return s.firstGeometry(sync.OnceValues(func() (error, error) { return s.headerDrift(s.header, s.file.Header, "split the file") }))
 }
 
 // openImages is for a file that is known not to be HDF5.

@@ -37,15 +37,26 @@ func locate(root node, entry string, o Options) (location, error) {
 	switch {
 	case o.Entries != "" && entry == "":
 		names, err := root.names()
-		return location{}, cmp.Or(err, fmt.Errorf("entries: %q matches no NXentry of %s, which holds: %s", o.Entries, fileOf(root), list(names)))
+		wanted := strings.TrimSuffix("NXentry with "+o.EntriesWith, " with ")
+		return location{}, cmp.Or(err, fmt.Errorf("entries: %q matches no %s of %s, which holds: %s", o.Entries, wanted, fileOf(root), list(names)))
 	case o.Dataset != "":
-		return locateNamed(root, resolve(root, entry, o.Dataset))
+		n := resolve(root, entry, o.Dataset)
+		l, err := locateNamed(root, n)
+		if err != nil && n.object == nil && entry != "" && !path.IsAbs(o.Dataset) {
+			err = fmt.Errorf("%w; to leave out such entries, set entries_with to %s", err, o.Dataset)
+		}
+		return l, err
 	case entry != "":
 		n := root.at(entry)
 		if n.err != nil {
 			return location{}, n.err
 		}
-		return choose(root, searchEntry(n))
+		found := searchEntry(n)
+		if len(found) == 0 && n.at("instrument/detector/detectorSpecific/nimages").object == nil {
+			return location{}, fmt.Errorf("found no frames in the entry %s of %s; to leave out such entries, "+
+				"set entries_with to a path that only the others hold, such as their detector's", entry, fileOf(root))
+		}
+		return choose(root, found)
 	}
 	found, holders := searchEntries(root)
 	if len(holders) > 1 {
@@ -174,13 +185,13 @@ func searchData(entry, group node) (location, bool) {
 
 func searchAll(entry node) []location {
 	var found, broken []location
-	entry.walk(func(n node) {
-		l := location{entry: entry, group: entry.at(strings.TrimPrefix(path.Dir(n.path), entry.path)), parts: []node{n}, why: "no other dataset holds images"}
+	entry.walk(func(group, n node) {
+		l := location{entry: entry, group: group, parts: []node{n}, why: "no other dataset holds images"}
 		switch {
 		case calibration.MatchString(n.name()) || strings.Contains(n.path, "/detectorSpecific/"):
 		case isImages(n):
 			found = append(found, l)
-		case n.broken() && !is[*hdf5.NotFoundError](n.err):
+		case n.broken() && !hdf5.IsNotFound(n.err):
 			broken = append(broken, l)
 		}
 	})

@@ -149,3 +149,24 @@ func TestMapScan(t *testing.T) {
 	equal(t, "index_0", labelOf(t, s, "index_0", ints), 0, 0, 0, 1, 1, 1)
 	equal(t, "index_1", labelOf(t, s, "index_1", ints), 0, 1, 2, 0, 1, 2)
 }
+
+func TestEntriesOfCountersAloneCanBeLeftOut(t *testing.T) {
+	path := tempHDF5(t, func(f *h5write.File) {
+		for _, name := range []string{"1.1", "2.1", "10.1"} {
+			group(f, name, "NXentry").Dataset("measurement/mon", []float64{1, 2})
+		}
+		f.Dataset("1.1/instrument/eiger/data", stamped(2))
+		f.ExternalLink("10.1/instrument/eiger", "gone.h5", "/eiger") // its job must report the loss
+	})
+	for _, o := range []Options{{Entries: "{1,10}.1"}, {Entries: "*.1", EntriesWith: "instrument/eiger/data"}} {
+		var entries []string
+		for _, input := range Group([]string{path}, o) {
+			entries = append(entries, input.Entry)
+		}
+		equal(t, "entries", entries, "1.1", "10.1")
+	}
+	for _, dataset := range []string{"", "instrument/eiger/data"} {
+		_, err := Open(&newJob(t).Job, flow.Input{Paths: []string{path}, Entry: "2.1"}, Options{Entries: "*.1", Dataset: dataset})
+		fails(t, err, false, "2.1", "entries_with")
+	}
+}

@@ -2,9 +2,9 @@ package scan
 
 import (
 	"fmt"
-	"io"
+	"math"
+	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,11 +21,25 @@ func maskOf(detector node, channel string) node {
 	return detector.first(channel+"_channel/pixel_mask", "pixel_mask", "detectorSpecific/pixel_mask")
 }
 
-// mask joins the file's mask and the gaps between modules. It is nil if it would exclude nothing.
+// storedMask is a mask in the file.
+type storedMask struct {
+	*hdf5.Dataset
+	numbered bool
+}
+
+// excludes goes by NeXus for a numbered mask, whose upper 16 bits only tag a pixel. In pixel_mask any flag counts, as in pyFAI.
+func (m storedMask) excludes(flags float64) bool {
+	return flags != 0 && (!m.numbered || math.Mod(flags, 1<<16) != 0)
+}
+
+// mask joins the file's masks and the gaps between modules. It is nil if it would exclude nothing.
 func (s *nexusScan) mask() (*flow.Constant, error) {
-	stored, err := s.storedMask()
+	stored, err := s.mainMask()
 	if err != nil {
 		return nil, fmt.Errorf("%w; set file_mask to false to do without it", err)
+	}
+	if s.options.FileMask {
+		stored = append(stored, s.furtherMasks()...)
 	}
 	var gaps []rectangle
 	if s.options.Invalid == Auto {
@@ -39,8 +53,9 @@ func (s *nexusScan) mask() (*flow.Constant, error) {
 	}
 	digest := xxh3.New()
 	fmt.Fprint(digest, s.shape.height, s.shape.width, gaps)
-	if stored != nil {
-		if err := digestStored(digest, stored); err != nil {
+	for _, m := range stored {
+		fmt.Fprint(digest, m.numbered)
+		if err := digestStored(digest, m.Dataset); err != nil {
 			return nil, err
 		}
 	}
@@ -54,24 +69,50 @@ func (s *nexusScan) mask() (*flow.Constant, error) {
 	})
 }
 
-func (s *nexusScan) storedMask() (*hdf5.Dataset, error) {
+var maskName = regexp.MustCompile(`^pixel_mask(_\d+)?$`)
+
+// furtherMasks are the others that NeXus counts for these frames: a detector's numbered ones,
+// and that of a detector which holds them somewhere unusual, as in an NXsubentry.
+func (s *nexusScan) furtherMasks() (masks []storedMask) {
+	detector := s.detector
+	if detector.object == nil && s.group.is("NXdetector") {
+		detector = s.group
+	}
+	names, _ := detector.names() // an absent detector has none
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !maskName.MatchString(name) }) {
+		switch n, numbered := detector.child(name), name != "pixel_mask"; {
+		case !numbered && s.detector.object != nil, n.numeric() && n.dataset().Len() == 0:
+		case n.numeric() && s.coversFrame(n):
+			masks, s.Masks = append(masks, storedMask{n.dataset(), numbered}), append(s.Masks, n.path)
+		default:
+			s.UnfitMasks = append(s.UnfitMasks, n.path)
+		}
+	}
+	return masks
+}
+
+func (s *nexusScan) coversFrame(n node) bool {
+	return s.fits(n) && n.dataset().Len() == s.shape.pixels()
+}
+
+func (s *nexusScan) mainMask() ([]storedMask, error) {
 	n := maskOf(s.detector, s.channelName)
 	switch d := n.dataset(); {
 	case s.options.FileMask && n.broken():
 		return nil, fmt.Errorf("the mask %s: %w", n, n.err)
 	case !s.options.FileMask || !n.numeric() || d.Len() == 0:
 		return nil, nil
-	case !s.fits(n) || d.Len() != s.shape.pixels():
+	case !s.coversFrame(n):
 		return nil, fmt.Errorf("the mask %s has shape %v, and the frames are %d×%d", d, d.Shape(), s.shape.height, s.shape.width)
 	}
-	s.MaskPath = n.path
-	return n.dataset(), nil
+	s.Masks = []string{n.path}
+	return []storedMask{{Dataset: n.dataset()}}, nil
 }
 
-func buildMask(shape frameShape, stored *hdf5.Dataset, gaps []rectangle) ([]uint8, error) {
+func buildMask(shape frameShape, masks []storedMask, gaps []rectangle) ([]uint8, error) {
 	mask := make([]uint8, shape.pixels())
-	if stored != nil {
-		raw, err := readWhole(stored)
+	for _, stored := range masks {
+		raw, err := readWhole(stored.Dataset)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +120,7 @@ func buildMask(shape frameShape, stored *hdf5.Dataset, gaps []rectangle) ([]uint
 		for y := range shape.height {
 			dtype.Convert(row, raw[y*shape.width*stored.Type().Size():], stored.Type())
 			for x, flags := range row {
-				if flags != 0 {
+				if stored.excludes(flags) {
 					mask[y*shape.width+x] = 1
 				}
 			}
@@ -99,32 +140,4 @@ func buildMask(shape frameShape, stored *hdf5.Dataset, gaps []rectangle) ([]uint
 func readWhole(d *hdf5.Dataset) ([]byte, error) {
 	raw := make([]byte, d.Len()*d.Type().Size())
 	return raw, d.Filling(hdf5.FillUnwritten|hdf5.FillUnmapped).Read(make([]int, len(d.Shape())), d.Shape(), raw)
-}
-
-// digestStored writes all that decides a dataset's values, without decoding them where it can.
-func digestStored(digest io.Writer, d *hdf5.Dataset) error {
-	fmt.Fprintf(digest, "%v %v %v %v %x", d.Datatype(), d.Shape(), d.ChunkShape(), d.Filters(), d.FillValue())
-	if offset, err := d.Offset(); err == nil {
-		return copyStored(digest, d, offset, int64(d.Len()*d.Datatype().Size))
-	}
-	if d.Layout() != hdf5.Chunked {
-		raw, err := readWhole(d)
-		_, _ = digest.Write(raw) // a hash takes anything
-		return err
-	}
-	chunks, err := d.Chunks()
-	for i := 0; i < len(chunks) && err == nil; i++ {
-		fmt.Fprint(digest, chunks[i].Index, chunks[i].Size, chunks[i].FilterMask)
-		err = copyStored(digest, d, chunks[i].Offset, int64(chunks[i].Size))
-	}
-	return err
-}
-
-var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-func copyStored(w io.Writer, d *hdf5.Dataset, offset, size int64) error {
-	buffer := copyBuffers.Get().(*[256 << 10]byte)
-	defer copyBuffers.Put(buffer)
-	_, err := io.CopyBuffer(w, io.NewSectionReader(d.Source(), offset, size), buffer[:])
-	return err
 }

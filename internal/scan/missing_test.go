@@ -13,6 +13,8 @@ import (
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/hdf5/h5write"
+	"jobrunner/internal/testdamage"
+	"jobrunner/internal/testenv"
 	"jobrunner/internal/testscan"
 )
 
@@ -173,17 +175,16 @@ func TestUnknownFilterIsRefused(t *testing.T) {
 	fails(t, failure(t, Options{}, path), false, "32013", "ZFP", "scan.h5")
 }
 
+// FuzzOpen damages a master, whose data files stay whole, or a file that holds its own frames.
 func FuzzOpen(f *testing.F) {
+	files, dir := testdamage.Seeds(f, "*.scan"), f.TempDir()
+	var master string
 	for _, virtual := range []bool{false, true} {
-		master := writeEiger(f, f.TempDir(), testscan.Scan{Virtual: virtual, Mask: make([]uint32, height*width), Geometry: &testscan.Geometry{Description: "Eiger"}})
-		for _, path := range []string{master, dataFile(master, 1)} {
-			content, err := os.ReadFile(path)
-			check(f, err)
-			f.Add(content)
-		}
+		master = writeEiger(f, dir, testscan.Scan{Virtual: virtual, Mask: make([]uint32, height*width), Geometry: &testscan.Geometry{Description: "Eiger"}})
+		files = append(files, testenv.Must(os.ReadFile(master))(f), testenv.Must(os.ReadFile(dataFile(master, 1)))(f))
 	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		path := writeFile(t, writeEiger(t, t.TempDir(), testscan.Scan{}), content)
+	testdamage.Fuzz(f, files, 512<<20, func(t *testing.T, content []byte) {
+		path := writeFile(t, master, content)
 		if digest, err := Fingerprint(flow.Input{Paths: []string{path}, Entry: "entry"}, Options{}); err == nil && digest == "" {
 			t.Error("the fingerprint is empty")
 		}

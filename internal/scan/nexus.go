@@ -52,11 +52,6 @@ func (s *nexusScan) survey() (err error) {
 	return err
 }
 
-// ended reports whether the job is an entry that has been given its end_time.
-func (s *nexusScan) ended() bool {
-	return s.input.Entry != "" && s.root.at(s.input.Entry).at("end_time").object != nil
-}
-
 // sample is the first part that can be read, or nil.
 func (s *nexusScan) sample() *node {
 	if i := slices.IndexFunc(s.parts, func(n node) bool { return n.dataset() != nil }); i >= 0 {
@@ -179,28 +174,4 @@ func (s *nexusScan) frameAxes(d *hdf5.Dataset) []int {
 		return axes[:len(axes)-1]
 	}
 	return leading(d)
-}
-
-// touchFiles lists the files that were met with the job, and reports one that is still being written.
-func (s *nexusScan) touchFiles() (growing error) {
-	ended := s.ended()
-	for _, file := range s.file.Files() {
-		if file.Path != fileOf(s.root) {
-			s.job.Touch(file.Path)
-		} else if ended {
-			continue // later scans keep this file open
-		}
-		// The job stamps a linked file only now, so the file must not have changed since it was read.
-		if growing == nil && changed(file) {
-			growing = fmt.Errorf("%s is still being written", file.Path)
-		}
-		if growing == nil && file.Writing {
-			growing = fmt.Errorf("%s is still open for writing (if its writer has died, h5clear -s clears the mark)", file.Path)
-		}
-	}
-	if growing == nil && s.input.Entry != "" && !ended && s.root.at(s.input.Entry).at("start_time").object != nil && !s.options.AllowPartial &&
-		slices.ContainsFunc(entriesOf(s.root), func(n node) bool { return n.at("end_time").object != nil }) {
-		return fmt.Errorf("the scan %s is still running: unlike others in %s, it has no end_time", s.input.Entry, fileOf(s.root))
-	}
-	return growing
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"jobrunner/internal/flow"
-	"jobrunner/internal/hdf5"
 )
 
 // An extent is the frames of one part. Where the part is absent, both numbers are inferred.
@@ -19,6 +18,10 @@ func (s *nexusScan) listFrames(promised promise) error {
 	extents, numbered, err := s.extents(promised.frames)
 	if err != nil {
 		return err
+	}
+	if s.sample() == nil && promised.frames == 0 { // nothing says how many frames there are
+		causes := slices.CompactFunc(extents, func(a, b extent) bool { return a.absent == b.absent })
+		return flow.Incomplete{Cause: fmt.Errorf("no frame can be read: %s", listOf(causes, func(e extent) string { return e.absent }))}
 	}
 	table, err := s.tabulate(extents, s.narrowType())
 	if err == nil && table == nil {
@@ -105,13 +108,17 @@ func placeInTurn(extents []extent, perFile, promised int64) (numbered bool) {
 // sizeAbsent shares the frames before the next part that is present, or up to the end, among the absent parts.
 func sizeAbsent(extents []extent, perFile, promised int64) {
 	var next int64
+	present := 0 // the next part that is
 	for i := range extents {
 		e := &extents[i]
+		for present < len(extents) && (present < i || extents[present].absent != "") {
+			present++
+		}
 		if e.absent != "" {
-			end, sharing := promised, slices.IndexFunc(extents[i:], func(e extent) bool { return e.absent == "" })
-			if sharing >= 0 {
-				end = extents[i+sharing].first
-			} else if sharing = len(extents) - i; promised <= next {
+			end, sharing := promised, present-i
+			if present < len(extents) {
+				end = extents[present].first
+			} else if promised <= next {
 				end = next + int64(sharing)*max(perFile, 1)
 			}
 			e.first, e.frames = next, max((end-next+int64(sharing)-1)/int64(sharing), 1)
@@ -121,15 +128,4 @@ func sizeAbsent(extents []extent, perFile, promised int64) {
 		}
 		next = e.first + e.frames
 	}
-}
-
-// explain words the absence of data. Any other failure it passes on.
-func (s *nexusScan) explain(err error) (string, error) {
-	if why, ok := absenceOf(err); ok && why.file != "" {
-		return s.name(why.file) + " " + why.state, nil
-	}
-	if e, ok := as[*hdf5.NotFoundError](err); ok {
-		return s.name(e.File) + " has no " + e.Path, nil
-	}
-	return "", err
 }

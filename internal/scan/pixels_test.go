@@ -143,6 +143,57 @@ func TestHeaderGeometry(t *testing.T) {
 	}
 }
 
+// onArm is an NXmx detector on an arm that turns about an axis, with the beamline's own names for its groups.
+func onArm(t *testing.T, axis []float64, angle float64) *flow.Header {
+	return mustOpen(t, Options{}, tempHDF5(t, func(f *h5write.File) {
+		f.Dataset("entry/data/data", stamped(2))
+		instrument := group(f, "entry/I19", "NXinstrument")
+		group(f, "entry/I19/dcm", "NXmonochromator").Dataset("wavelength", 0.07).Attr("units", "nm")
+		group(f, "entry/I19/eiger", "NXdetector")
+		module := group(f, "entry/I19/eiger/module", "NXdetector_module")
+		add := func(g *h5write.Group, name string, value float64, unit, kind string, vector []float64, on string) {
+			d := g.Dataset(name, value)
+			for key, text := range map[string]string{"units": unit, "transformation_type": kind, "depends_on": on} {
+				d.Attr(key, text)
+			}
+			d.Attr("vector", vector)
+		}
+		add(module, "fast_pixel_direction", 0.075, "mm", "translation", []float64{-1, 0, 0}, "module_offset")
+		add(module, "slow_pixel_direction", 0.075, "mm", "translation", []float64{0, -1, 0}, "module_offset")
+		add(module, "module_offset", 5, "mm", "translation", []float64{1, 0, 0}, "/entry/I19/arm")
+		add(instrument, "arm", angle, "deg", "rotation", axis, ".")
+	})).Desc.Pixels.Header
+}
+
+func TestTheChainShowsATiltedDetector(t *testing.T) {
+	x, z := []float64{1, 0, 0}, []float64{0, 0, 1}
+	equal(t, "swings", []float64{onArm(t, x, -30).TwoTheta, onArm(t, x, 0.2).TwoTheta, onArm(t, x, 180).TwoTheta, onArm(t, z, 30).TwoTheta}, 30, 0, 0, 0)
+	if got := onArm(t, x, 0).Wavelength; !near(got, 7e-11) {
+		t.Errorf("the wavelength is %g m", got)
+	}
+}
+
+func TestNumberedMasksAddTheirLowerBits(t *testing.T) {
+	flagging := func(flags ...float64) h5write.Array {
+		return array(append(flags, make([]float64, height*width-len(flags))...), height, width)
+	}
+	for _, detector := range []string{"entry/instrument/detector", "entry/saxs/instrument/detector"} {
+		path := tempHDF5(t, func(f *h5write.File) {
+			g := group(f, detector, "NXdetector")
+			g.Dataset("data", stamped(2))
+			g.Dataset("pixel_mask", flagging(1, 1<<31))
+			g.Dataset("pixel_mask_2", flagging(0, 0, 1<<8, 1<<31, -1<<31, 1<<31+2))
+			g.Dataset("pixel_mask_10", flagging(0, 0, 0, 0, 0, 0, 1<<16, 1<<15))
+			g.Dataset("pixel_mask_3", stamped(2))
+			g.Dataset("pixel_mask_applied", 1)
+		})
+		s := mustOpen(t, Options{FileMask: true}, path)
+		equal(t, "masked", masked(s), 0, 1, 2, 5, 7)
+		equal(t, "unfit masks", s.UnfitMasks, "/"+detector+"/pixel_mask_3")
+		equal(t, "without file_mask", masked(mustOpen(t, Options{}, path)))
+	}
+}
+
 func TestWavelengthFromDataset(t *testing.T) {
 	path := tempHDF5(t, func(f *h5write.File) {
 		f.Dataset("entry/data/data", stamped(2))
@@ -187,4 +238,18 @@ func TestReadImage(t *testing.T) {
 	fails(t, err, false, "/dark, /flat")
 	_, err = ReadImage(dataFile(master, 1), "")
 	fails(t, err, false, "[2 6 8]", "one image")
+}
+
+func TestAVirtualDarkLacksItsGapsAndItsSourcesMaximum(t *testing.T) {
+	path := tempHDF5(t, func(f *h5write.File) {
+		f.Dataset("module", h5write.Array{Type: dtype.Uint16, Shape: []int{1, 2}, Data: dtype.Bytes([]uint16{7, 65535})})
+		f.Virtual("eiger", h5write.Virtual{Type: dtype.Int32, Shape: []int{2, 2}, Sources: []h5write.Source{
+			{File: ".", Dataset: "module", Start: []int{0, 0}, Shape: []int{1, 2}},
+		}})
+	})
+	image, err := ReadMeasured(path, "eiger")
+	check(t, err)
+	if got := fmt.Sprint(image.Values); got != "[7 NaN NaN NaN]" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -5,9 +5,7 @@ package scan
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 
 	"jobrunner/internal/dtype"
@@ -21,6 +19,7 @@ import (
 type Options struct {
 	Dataset      string
 	Entries      string // a pattern of the NXentry groups that are jobs
+	EntriesWith  string // a path that they must hold
 	Channel      string // a number from 0, or a name
 	HDU          *int
 	Invalid      Rule
@@ -43,6 +42,8 @@ type Frames interface {
 	ReadRows(record int64, y0, y1 int, dst []byte) error
 	// RowsTogether is the height of the bands that are stored together, and so best read together.
 	RowsTogether() int
+	// Held is the most bytes of decoded frames that are kept between reads.
+	Held() int64
 	// Place names a frame and its file.
 	Place(record int64) string
 }
@@ -53,8 +54,12 @@ type Scan struct {
 	Desc   *flow.Desc
 	// Saturated is the values that are invalid for being above the detector's limit.
 	Saturated operand.Range
-	// In words: where the frames are and why, the rule for invalid pixels, and the dataset of the file's mask if used.
-	Found, Rule, MaskPath string
+	// In words: where the frames are and why, and the rule for invalid pixels.
+	Found, Rule string
+	// The datasets of the file's masks that are applied, and of further ones that are not one image of the frames' shape.
+	Masks, UnfitMasks []string
+	// Warnings name what else the files hold that bears on the frames and is not used, each with its remedy.
+	Warnings []string
 
 	options Options
 	job     *flow.Job
@@ -83,6 +88,7 @@ type source interface {
 	validity() (declared, error)
 	mask() (*flow.Constant, error)
 	geometry() *flow.Header
+	warnings() []string
 	// values reads a column to carry, by frame number.
 	values(Carry) (column, error)
 }
@@ -115,6 +121,11 @@ func (s *Scan) open() error {
 	}
 	if len(s.input.Paths) > 1 {
 		return s.describe(&series{Scan: s})
+	}
+	if _, likelyImage := parseMember(s.input.Paths[0]); likelyImage { // it takes ten reads to rule HDF5 out
+		if err := s.describe(&imageStack{Scan: s}); !errors.Is(err, imagefile.ErrUnknownFormat) {
+			return err
+		}
 	}
 	file, err := hdf5.Open(s.input.Paths[0])
 	if errors.Is(err, hdf5.ErrNotHDF5) {
@@ -154,6 +165,7 @@ func (s *Scan) describe(from source) error {
 		Labels:  s.positions(),
 	}
 	s.Desc.Pixels.Valid, s.Saturated, s.Rule = s.options.Invalid.resolve(facts, s.shape)
+	s.Warnings = from.warnings()
 	if err := s.takeWavelength(from); err != nil {
 		return err
 	}
@@ -188,57 +200,11 @@ func (s *Scan) name(path string) string {
 	return filepath.Base(path)
 }
 
-// classify marks the failures that more data could cure.
-func classify(err error) error {
-	if _, absent := absenceOf(err); absent && !is[flow.Incomplete](err) {
-		return flow.Incomplete{Cause: err}
-	}
-	return err
-}
-
-// absence is why data are not there.
-type absence struct{ file, state string }
-
-func absenceOf(err error) (absence, bool) {
-	if e, ok := as[*hdf5.UnwrittenError](err); ok {
-		return absence{e.File, "has data that were never written"}, true
-	}
-	if e, ok := as[*hdf5.MissingFileError](err); ok {
-		return absence{e.File, "is missing"}, true
-	}
-	if e, ok := as[*hdf5.TruncatedError](err); ok {
-		return absence{e.File, "is cut short"}, true
-	}
-	if e, ok := as[*hdf5.UnmappedError](err); ok {
-		return absence{e.File, "maps no source"}, true
-	}
-	if errors.Is(err, imagefile.ErrCutShort) {
-		return absence{state: "is cut short"}, true
-	}
-	return absence{state: "is missing"}, errors.Is(err, fs.ErrNotExist)
-}
-
-// changed reports whether a file is no longer as it was when opened.
-func changed(file hdf5.FileInfo) bool {
-	now, err := os.Stat(file.Path)
-	return err == nil && (file.Missing || now.Size() != file.Size || !now.ModTime().Equal(file.ModTime))
-}
-
 func joinCauses(first, second error) error {
 	if second == nil {
 		return first
 	}
 	return fmt.Errorf("%w; %w", first, second)
-}
-
-func as[E error](err error) (target E, ok bool) {
-	ok = errors.As(err, &target)
-	return target, ok
-}
-
-func is[E error](err error) bool {
-	_, ok := as[E](err)
-	return ok
 }
 
 // product multiplies lengths, and stops growing before it could overflow.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"jobrunner/internal/flow"
 	"jobrunner/internal/imagefile"
 )
 
@@ -156,6 +157,23 @@ func (s *series) readFields(path string, keys []string) ([]string, error) {
 		}
 	}
 	return fields, err
+}
+
+const splitSeries = "set series to false in load_frames to make each file a job"
+
+func (s *series) geometry() *flow.Header {
+	return s.firstGeometry(sync.OnceValues(func() (error, error) { return s.headerDrift(s.header, s.headerOf, splitSeries) }))
+}
+
+func (*series) warnings() []string { return nil }
+
+func (s *series) headerOf(record int) (imagefile.Header, error) {
+	file, err := s.openMember(s.paths[record])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return file.Header(0)
 }
 
 func (s *series) noteGap(before member, next int64) {

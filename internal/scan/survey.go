@@ -11,6 +11,11 @@ import (
 // A rectangle is part of a frame.
 type rectangle struct{ y, x, height, width int }
 
+func rectangleOf(piece hdf5.Piece) rectangle {
+	y := len(piece.Start) - 2
+	return rectangle{piece.Start[y], piece.Start[y+1], piece.Count[y], piece.Count[y+1]}
+}
+
 func area(rectangles []rectangle) (pixels int) {
 	for _, r := range rectangles {
 		pixels += r.height * r.width
@@ -69,7 +74,7 @@ func (s *nexusScan) narrowType() dtype.Type {
 }
 
 func (v *surveyor) addPart(d *hdf5.Dataset, frames int) error {
-	for i := range frames {
+	for i := 0; i < frames; i++ {
 		index := i
 		if v.channel >= 0 {
 			index = i*leading(d)[len(leading(d))-1] + v.channel
@@ -84,7 +89,9 @@ func (v *surveyor) addPart(d *hdf5.Dataset, frames int) error {
 		if err != nil {
 			return fmt.Errorf("frame %d: %w", v.census.expected, err)
 		}
-		v.census.lose(1, cause)
+		run := v.absentRun(d, i, frameBox(d, index))
+		v.census.lose(int64(run), cause)
+		i += run - 1
 	}
 	return nil
 }
@@ -135,11 +142,11 @@ func (v *surveyor) isWholeFrame(piece hdf5.Piece, of *hdf5.Dataset) bool {
 // checkPieces checks the modules of one frame, and gives the gaps between them.
 func checkPieces(pieces []hdf5.Piece) (gaps []rectangle, err error) {
 	for _, piece := range pieces {
-		switch y := len(piece.Start) - 2; {
+		switch {
 		case piece.Err == nil:
 			err = piece.Source.Check(piece.SourceBox.Start, piece.SourceBox.Count)
 		case len(pieces) > 1 && is[*hdf5.UnmappedError](piece.Err):
-			gaps = append(gaps, rectangle{piece.Start[y], piece.Start[y+1], piece.Count[y], piece.Count[y+1]})
+			gaps = append(gaps, rectangleOf(piece))
 		default:
 			err = piece.Err
 		}
@@ -161,7 +168,7 @@ func (v *surveyor) place(d *hdf5.Dataset, box hdf5.Box) (framePlace, error) {
 	number, known := v.stackOf[d.ID()]
 	if !known {
 		number, v.stackOf[d.ID()] = uint32(len(v.table.stacks)), uint32(len(v.table.stacks))
-		v.table.stacks = append(v.table.stacks, newStack(d))
+		v.table.stacks = append(v.table.stacks, newStack(d, v.slabRoom()/2))
 	}
 	place := framePlace{stack: number}
 	for axis, length := range leading(d) {

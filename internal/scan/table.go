@@ -23,6 +23,7 @@ type frameTable struct {
 	blockBytes int
 	maxStored  int64
 	slabs      *flow.Cache
+	held       int64
 }
 
 // A framePlace is where one frame is stored.
@@ -40,12 +41,17 @@ type stack struct {
 }
 
 // Frames that share chunks are decoded a slab at a time, and a few slabs are kept.
-const (
-	maxSlabBytes  = 128 << 20
-	maxSlabsBytes = 256 << 20
-)
+const maxSlabsBytes = 256 << 20
 
-func newStack(d *hdf5.Dataset) *stack {
+// slabRoom is the memory for slabs, which leaves most of the budget to tiles.
+func (s *Scan) slabRoom() int {
+	if s.job.Memory > 0 {
+		return int(min(s.job.Memory/4, maxSlabsBytes))
+	}
+	return maxSlabsBytes
+}
+
+func newStack(d *hdf5.Dataset, slabBytes int) *stack {
 	k := &stack{Dataset: d.Filling(hdf5.FillUnmapped)} // the survey has told gaps from missing frames
 	chunk, filters, axes := d.ChunkShape(), d.Filters(), len(leading(d))
 	if chunk == nil || len(filters) == 0 {
@@ -56,7 +62,7 @@ func newStack(d *hdf5.Dataset) *stack {
 			len(filters) == 1 && isBitshuffleLZ4(filters[0], d.Type().Size())
 		return k
 	}
-	room := maxSlabBytes / (product(d.Shape()[axes:]) * d.Type().Size())
+	room := slabBytes / (product(d.Shape()[axes:]) * d.Type().Size())
 	slab := make([]int, axes)
 	for axis := axes - 1; axis >= 0; axis-- {
 		slab[axis] = max(min(chunk[axis], d.Shape()[axis], room), 1)
@@ -76,8 +82,7 @@ func isBitshuffleLZ4(f hdf5.Filter, elementSize int) bool {
 
 // tryFilters decodes a row of the first frame if its filters are unusual, so that checking a pipeline finds one that has no decoder.
 func (t *frameTable) tryFilters() error {
-	const shuffle, fletcher32 = 2, 3
-	usual := []int{codec.Bitshuffle, codec.LZ4, codec.Gzip, shuffle, fletcher32}
+	usual := []int{codec.Bitshuffle, codec.LZ4, codec.Gzip, codec.Shuffle, codec.Fletcher32}
 	if len(t.frames) > 0 && slices.ContainsFunc(t.stacks[t.frames[0].stack].Filters(), func(f hdf5.Filter) bool { return !slices.Contains(usual, f.ID) }) {
 		return t.ReadRows(0, 0, 1, make([]byte, t.shape.width*t.shape.element.Size()))
 	}
@@ -90,15 +95,18 @@ func (t *frameTable) prepare() error {
 	var limit int
 	for _, k := range t.stacks {
 		if k.slab != nil { // a map comes back to each slab of a row of them
-			limit = max(limit, min(product([]int{inUse, k.slab[0], product(leading(k.Dataset)[1:]), t.shape.bytes()}), maxSlabsBytes))
+			limit = max(limit, min(product([]int{inUse, k.slab[0], product(leading(k.Dataset)[1:]), t.shape.bytes()}), t.scan.slabRoom()))
 		}
 	}
-	t.slabs = flow.NewCache(int64(limit))
+	t.slabs, t.held = flow.NewCache(int64(limit)), int64(limit)
 	return cmp.Or(t.tryFilters(), t.choosePacking())
 }
 
 // choosePacking leaves anything unusual to the host, whose decoder can say what is wrong with it.
 func (t *frameTable) choosePacking() error {
+	if t.scan.job.DecodeOnHost {
+		return nil
+	}
 	var header [12]byte
 	var blockBytes int
 	var maxStored int64
@@ -133,6 +141,8 @@ func (t *frameTable) RowsTogether() int {
 }
 
 func (t *frameTable) Packing() (blockBytes int, maxStored int64) { return t.blockBytes, t.maxStored }
+
+func (t *frameTable) Held() int64 { return t.held }
 
 func (t *frameTable) StoredSize(record int64) int64 { return int64(t.frames[record].size) }
 

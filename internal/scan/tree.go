@@ -39,7 +39,7 @@ func (n node) dataset() *hdf5.Dataset {
 }
 
 // broken reports whether the node should exist, but cannot be read.
-func (n node) broken() bool { return n.err != nil && (n.linked || !is[*hdf5.NotFoundError](n.err)) }
+func (n node) broken() bool { return n.err != nil && (n.linked || !hdf5.IsNotFound(n.err)) }
 
 // at follows a relative path.
 func (n node) at(relative string) node {
@@ -106,7 +106,7 @@ func (n node) children() []node {
 }
 
 // walk visits every name below n, and enters each group once.
-func (n node) walk(visit func(node)) {
+func (n node) walk(visit func(parent, child node)) {
 	seen := map[hdf5.ID]bool{}
 	var enter func(node)
 	enter = func(parent node) {
@@ -115,7 +115,7 @@ func (n node) walk(visit func(node)) {
 		}
 		seen[parent.object.ID()] = true
 		for _, child := range parent.children() {
-			visit(child)
+			visit(parent, child)
 			enter(child)
 		}
 	}
@@ -161,24 +161,34 @@ func (n node) numeric() bool { return n.dataset() != nil && n.dataset().Type() !
 
 // number is the value of a dataset whose numbers are all the same. It is an error only for it to be unreadable.
 func (n node) number() (value float64, ok bool, err error) {
-	if n.broken() {
-		return 0, false, n.err
-	}
-	if n.dataset() != nil && !n.numeric() && n.dataset().Len() == 1 { // some writers store every field as text
-		value, err := strconv.ParseFloat(strings.TrimSpace(strings.Join(n.texts(), "")), 64)
-		return value, err == nil, nil
-	}
-	if !n.numeric() || n.dataset().Len() == 0 || n.dataset().Len() > maxFrames {
-		return 0, false, nil
-	}
-	values, err := n.dataset().Float64s()
-	if is[*hdf5.UnwrittenError](err) { // writers create fields that they never fill
-		return 0, false, nil
-	}
-	if err != nil {
+	values, err := n.numbers()
+	if len(values) == 0 {
 		return 0, false, err
 	}
 	return values[0], slices.Min(values) == slices.Max(values), nil
+}
+
+// numbers are the values of a dataset, if it has any.
+func (n node) numbers() ([]float64, error) {
+	if n.broken() {
+		return nil, n.err
+	}
+	if n.dataset() != nil && !n.numeric() && n.dataset().Len() == 1 { // some writers store every field as text
+		if value, err := strconv.ParseFloat(strings.TrimSpace(strings.Join(n.texts(), "")), 64); err == nil {
+			return []float64{value}, nil
+		}
+	}
+	if !n.numeric() || n.dataset().Len() == 0 || n.dataset().Len() > maxFrames {
+		return nil, nil
+	}
+	values, err := n.dataset().Float64s()
+	if is[*hdf5.UnwrittenError](err) { // writers create fields that they never fill
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
 }
 
 // texts are the strings of a dataset that only describes, and so may be unreadable.

@@ -62,7 +62,11 @@ func (s *Scan) takeWavelength(from source) error {
 	const drift = 1e-4 // of a monochromator that is read back with each frame
 	least, greatest := slices.Min(c.numbers), slices.Max(c.numbers)
 	if !(least > 0 && greatest <= least*(1+drift)) || math.IsInf(least, 0) {
-		return fmt.Errorf("wavelength: %s runs from %g to %g, and a job needs one positive value", path, least, greatest)
+		remedy := "split the scan"
+		if len(s.input.Paths) > 1 {
+			remedy = splitSeries
+		}
+		return fmt.Errorf("wavelength: %s runs from %g to %g, and a job needs one positive value; name another, or %s", path, least, greatest, remedy)
 	}
 	unit := cmp.Or(s.options.WavelengthUnit, c.unit)
 	wavelength, ok := toWavelength(mean(c.numbers), unit)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ func IsGap(cell string) bool { return gap.MatchString(cell) }
 func Sniff(lines string) (*Dialect, error) {
 	// A mistake in quoting is left for whoever reads the rows, since the sample may end inside a cell.
 	rows, separator, _ := split(lines)
+	if spaced := splitAtSpaces(lines); spaced != nil {
+		rows, separator = spaced, ' '
+	}
 	at, err := findHeader(rows, "")
 	if err != nil {
 		return nil, err
@@ -34,7 +38,7 @@ func Sniff(lines string) (*Dialect, error) {
 	d := &Dialect{Separator: separator, Names: rows[at].cells, LastLine: rows[at].line}
 	rows = rows[at+1:]
 	d.findMark(rows)
-	if len(rows) > 1 && holdsUnits(rows[0], rows[1]) && !slices.ContainsFunc(rows[0].cells, d.isValue) {
+	if d.startsWithUnits(rows) {
 		d.Units, d.LastLine, rows = rows[0].cells, rows[0].line, rows[1:]
 	}
 	for i := range d.Names {
@@ -42,6 +46,35 @@ func Sniff(lines string) (*Dialect, error) {
 		d.Words = append(d.Words, !numbers && slices.ContainsFunc(rows, func(r row) bool { return !IsGap(r.cell(i)) }))
 	}
 	return d, nil
+}
+
+// dashes stand for no unit, or underline the header.
+var dashes = regexp.MustCompile(`^[-–—−]+$`)
+
+func unit(cell string) string { return dashes.ReplaceAllString(cell, "") }
+
+// Unit is what the row of units has for a column, or empty.
+func (d *Dialect) Unit(column int) string { return unit(row{cells: d.Units}.cell(column)) }
+
+var bracketed = regexp.MustCompile(`^(.*)[(\[]([^()\[\]]+)[)\]]$`)
+
+// CutUnit parts a heading such as "tof (ms)" or "tof [ms]". The unit is empty if it ends in no brackets.
+func CutUnit(heading string) (name, unit string) {
+	if found := bracketed.FindStringSubmatch(heading); found != nil {
+		return strings.TrimSpace(found[1]), strings.TrimSpace(found[2])
+	}
+	return heading, ""
+}
+
+func (d *Dialect) startsWithUnits(rows []row) bool {
+	if len(rows) == 0 || slices.ContainsFunc(rows[0].cells, d.isValue) {
+		return false
+	}
+	var units row
+	for _, cell := range rows[0].cells {
+		units.cells = append(units.cells, unit(cell))
+	}
+	return units.filled() == 0 || len(rows) > 1 && holdsUnits(units, rows[1])
 }
 
 func (d *Dialect) isValue(cell string) bool {

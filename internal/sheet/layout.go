@@ -31,17 +31,50 @@ func (r row) filled() (n int) {
 	return n
 }
 
+const separators = "\t;|,"
+
 // split finds the separator: the one that divides the longest unbroken run of rows. Commas lose a tie,
 // since they also occur in numbers and titles.
 func split(text string) (rows []row, separator rune, err error) {
 	longest := -1
-	for _, candidate := range "\t;|," {
+	for _, candidate := range separators {
 		tried, problem := records(text, candidate)
 		if run := dividedRun(tried); run > longest || run == longest && err != nil && problem == nil {
 			rows, separator, err, longest = tried, candidate, problem, run
 		}
 	}
 	return rows, separator, err
+}
+
+// splitAtSpaces gives the header and rows of a table whose cells are set apart by spaces alone, or nil if it is none.
+// Spaces also occur within names and numbers, so all its rows must be equally long, and not each pass for one number.
+func splitAtSpaces(text string) []row {
+	rows, _ := records(text, ' ')
+	for i, r := range rows {
+		rows[i].cells = Uncommented(slices.DeleteFunc(r.cells, func(cell string) bool { return cell == "" }))
+	}
+	if len(rows) < 2 {
+		return nil
+	}
+	width, first := len(rows[len(rows)-1].cells), len(rows)
+	for first > 0 && len(rows[first-1].cells) == width {
+		first--
+	}
+	titles, table := rows[:first], rows[first:]
+	if width < 2 || len(table) < 2 || slices.ContainsFunc(table[0].cells, isDatum) || slices.ContainsFunc(titles, allNumbers) ||
+		slices.ContainsFunc(table, func(r row) bool { return strings.ContainsAny(strings.Join(r.cells, ""), separators) }) ||
+		!slices.ContainsFunc(table[1:], func(r row) bool { return !isNumber(strings.Join(r.cells, " ")) }) {
+		return nil
+	}
+	return table
+}
+
+// Uncommented drops the mark before a header, which becomes a cell where spaces separate them.
+func Uncommented(cells []string) []string {
+	if len(cells) > 0 && cells[0] == "#" {
+		return cells[1:]
+	}
+	return cells
 }
 
 // dividedRun counts from a row that could be a header, so that a lone column of decimal commas is not divided.
@@ -103,7 +136,7 @@ func findHeader(rows []row, expected string) (int, error) {
 		return expected != "" && wide(r) && slices.ContainsFunc(r.cells, func(c string) bool { return strings.EqualFold(uncomment(c), expected) })
 	})
 	if at < 0 {
-		at = slices.IndexFunc(rows, func(r row) bool { return r.filled() == width && !slices.ContainsFunc(r.cells, isNumber) })
+		at = slices.IndexFunc(rows, func(r row) bool { return r.filled() == width && !slices.ContainsFunc(r.cells, isDatum) })
 	}
 	if at < 0 {
 		at = slices.IndexFunc(rows, wide)
@@ -121,7 +154,7 @@ func uncomment(cell string) string { return strings.TrimPrefix(cell, "# ") }
 // holdsUnits reports whether all that a row has is words above the next row's numbers.
 func holdsUnits(r, next row) bool {
 	for i, cell := range r.cells {
-		if cell != "" && (isNumber(cell) || gap.MatchString(cell) || !isNumber(next.cell(i))) {
+		if cell != "" && (isDatum(cell) || gap.MatchString(cell) || !isNumber(next.cell(i))) {
 			return false
 		}
 	}

@@ -36,9 +36,14 @@ var (
 	// A label such as 007, or one too long for a float64, would lose digits as a number.
 	label = regexp.MustCompile(`^(0\d+|\d{16,})$`)
 	gap   = regexp.MustCompile(`(?i)^(|-|–|nan|#?n/?a|null)$`)
+	// A formula that failed leaves this in place of its number.
+	failure = regexp.MustCompile(`^(#[\pL/0¡¿]+[!?]|#{3,}|Err:\d+)$`)
 )
 
 func isNumber(text string) bool { return withPoint.read(text) != "" || withComma.read(text) != "" }
+
+// isDatum reports whether a cell belongs among the data, and so is neither a name nor a unit.
+func isDatum(text string) bool { return isNumber(text) || failure.MatchString(text) }
 
 func isWord(c Cell) bool {
 	return label.MatchString(c.Text) || !isNumber(c.Text) && !gap.MatchString(c.Text)

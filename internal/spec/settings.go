@@ -31,11 +31,23 @@ type Namer struct {
 // Settings flattens the values, defaults included, under keys that start with prefix. They are sorted by key.
 func (vs Values) Settings(prefix string, namer Namer) ([]Setting, error) {
 	w := writer{namer: namer}
+	var settings []Setting
+	vs.Walk(prefix, func(key string, v Value) {
+		text := w.spell(v)
+		if v.Is(KindText) && yamldoc.KindOf(text) != yamldoc.Text {
+			text = strconv.Quote(text) // the column "1" is not the number 1
+		}
+		settings = append(settings, Setting{key, text, template(v.node)})
+	})
+	slices.SortFunc(settings, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
+	return settings, w.err
+}
+
+// Walk visits each value that is a setting, with its key.
+func (vs Values) Walk(prefix string, visit func(key string, v Value)) {
 	for _, e := range present(vs.object) {
-		w.flatten(child(prefix, e.Name), e.Value)
+		e.walk(child(prefix, e.Name), visit)
 	}
-	slices.SortFunc(w.settings, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
-	return w.settings, w.err
 }
 
 // JSON writes the values, defaults included, so that decoding them gives the same values again.
@@ -46,32 +58,26 @@ func (vs Values) JSON(namer Namer) (json.RawMessage, error) {
 }
 
 type writer struct {
-	namer    Namer
-	settings []Setting
-	out      bytes.Buffer
-	err      error
+	namer Namer
+	out   bytes.Buffer
+	err   error
 }
 
 func present(v Value) []Entry {
 	return slices.DeleteFunc(slices.Clone(v.Map()), func(e Entry) bool { return e.data == nil })
 }
 
-func (w *writer) flatten(key string, v Value) {
+func (v Value) walk(key string, visit func(string, Value)) {
 	entries, items := present(v), v.List()
 	for _, e := range entries {
-		w.flatten(child(key, QuoteKey(e.Name)), e.Value)
+		e.walk(child(key, QuoteKey(e.Name)), visit)
 	}
 	for i, item := range items {
-		w.flatten(child(key, strconv.Itoa(i)), item)
+		item.walk(child(key, strconv.Itoa(i)), visit)
 	}
-	if len(entries)+len(items) > 0 {
-		return
+	if len(entries)+len(items) == 0 {
+		visit(key, v)
 	}
-	text := w.spell(v)
-	if v.Is(KindText) && yamldoc.KindOf(text) != yamldoc.Text {
-		text = strconv.Quote(text) // the column "1" is not the number 1
-	}
-	w.settings = append(w.settings, Setting{key, text, template(v.node)})
 }
 
 // spell writes a value that has no parts with settings of their own.

@@ -29,6 +29,17 @@ type Spec struct {
 	// Group turns matched files (absolute, in natural order) into jobs. Only load stages set it.
 	// Fields that differ from job to job are not yet known to it.
 	Group func(v Values, paths []string) ([]flow.Input, error)
+	// Family gives the start that a path shares with every file beside it that Group, going by names, could join it with
+	// or let it hide. A watch then groups only those again when a file arrives. By default it is the folder.
+	Family func(v Values, path string) string
+	// Check, if set, finds the mistakes that the stages above and the sample sheet's column names show, before any input is read.
+	Check func(v Values, above []Use, sheet []string) error
+}
+
+// Use is a stage as a pipeline has it.
+type Use struct {
+	Spec   *Spec
+	Values Values
 }
 
 // Column documents a column that a stage gives.

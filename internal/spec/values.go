@@ -94,6 +94,11 @@ func (v Value) Errorf(format string, args ...any) error {
 // Asking for a field that the spec does not declare is a bug, and panics.
 type Values struct{ object Value }
 
+// Declares reports whether the spec has a field of this name.
+func (vs Values) Declares(name string) bool {
+	return slices.ContainsFunc(vs.object.Map(), func(e Entry) bool { return e.Name == name })
+}
+
 // Get is the value of a field.
 func (vs Values) Get(name string) Value {
 	if vs.object.data == nil {
@@ -147,3 +152,6 @@ func (vs Values) Object(name string) Values { return vs.Get(name).Object() }
 func (vs Values) Errorf(name, format string, args ...any) error {
 	return vs.Get(name).Errorf(format, args...)
 }
+
+// Node is what the values were read from.
+func (vs Values) Node() *yamldoc.Node { return vs.object.node }

@@ -51,6 +51,19 @@ func field(name string, t arrow.DataType, unit string, metadata map[string]strin
 	return arrow.Field{Name: name, Type: t, Metadata: arrow.MetadataFrom(metadata)}
 }
 
+// TypeName names a column's type for people, as in "list of float32".
+func TypeName(t arrow.DataType) string {
+	switch t := t.(type) {
+	case *arrow.ListType:
+		return "list of " + t.Elem().String()
+	case *arrow.TimestampType:
+		return "timestamp in " + t.Unit.String()
+	case *arrow.StringType:
+		return "text"
+	}
+	return t.String()
+}
+
 // Numbers is a column over values, which it does not copy. Like the other columns made here, it needs no Release.
 func Numbers[T dtype.Number](values []T) arrow.Array {
 	_, t := rows.Classify(arrow.GetDataType[T]())

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -68,4 +69,9 @@ func TestCompareAcrossRecords(t *testing.T) {
 			t.Errorf("%+v", d)
 		}
 	}
+}
+
+// Equal reports whether the tables have the same columns and rows, within the tolerance.
+func (c Comparison) Equal() bool {
+	return c.RowsA == c.RowsB && !slices.ContainsFunc(c.Columns, func(d Difference) bool { return !d.Equal() })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/table/rows"
 )
 
@@ -84,14 +85,11 @@ func (w *writer) take(r *rows.Record, from, count int) int {
 		w.batch.First++
 		return from + 1
 	}
-	to, size := from, 0
-	for ; to < count; to++ {
-		next := size + r.Size(to)
-		if w.batch.Size+next > w.batchSize && w.batch.Rows+to-from > 0 {
-			break
-		}
-		size = next
+	taken, size := r.Fit(from, w.batchSize-w.batch.Size)
+	if taken == 0 && w.batch.Rows == 0 {
+		taken, size = 1, r.Size(from)
 	}
+	to := from + taken
 	w.batch.Append(r, from, to, size)
 	if to < count {
 		w.send()
@@ -114,10 +112,11 @@ func (w *writer) send() {
 }
 
 func (w *writer) encode(batch *rows.Batch, earlier <-chan struct{}) {
-	err := w.encoder.Encode(batch, func() error {
+	turn := func() error {
 		<-earlier
 		return w.err()
-	})
+	}
+	err := fault.Guard(func() error { return w.encoder.Encode(batch, turn) })
 	<-earlier // so that the failure reported is that of the earliest row
 	if err != nil {
 		w.fail(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"jobrunner/internal/dtype"
+	"jobrunner/internal/table/rows"
 )
 
 // samples gives, for each format, tables that span several of its batches.
@@ -236,5 +237,19 @@ func BenchmarkOneRowFile(b *testing.B) {
 		if err := writeCut(format("parquet"), discard{}, record, record.NumRows); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+type faultyEncoder struct{ rows.Encoder }
+
+func (faultyEncoder) Encode(*rows.Batch, rows.Turn) error { panic("a fault of ours") }
+
+// Batches are encoded in goroutines of their own, where a panic would end the whole run.
+func TestAPanicCostsOnlyTheTable(t *testing.T) {
+	f := Format{pace: pace{workers: 2}, newFile: func(File, *rows.Layout) (rows.Encoder, error) { return faultyEncoder{}, nil }}
+	var out memoryOutput
+	err := writeCut(f, &out, curves(5, 10, gpuNaN), func() int64 { return 2 })
+	if err == nil || !strings.Contains(err.Error(), "a fault of ours") || out.open != 0 {
+		t.Errorf("the error is %v, and %d files are left open", err, out.open)
 	}
 }

@@ -26,16 +26,17 @@ func NewColumn[T uint8 | int16 | int32 | int64 | float32 | float64](name, unit s
 	return Column{name, unit, forms[T(0)], len(dtype.Bytes([]T{0})), dtype.Bytes(values)}
 }
 
-// WriteFITS writes the table EVENTS, of equally long columns, and a table GTI for each list of intervals.
+// WriteFITS writes the table EVENTS, of equally long columns, and a table GTI for each list of intervals, in the first column's unit.
 func WriteFITS(path string, columns []Column, goodTimes ...[]event.Interval) error {
 	content := header([]string{card("SIMPLE", "T"), card("BITPIX", 8), card("NAXIS", 0), card("EXTEND", "T")})
 	content = append(content, binaryTable("EVENTS", columns)...)
+	unit := columns[0].unit
 	for _, intervals := range goodTimes {
 		var starts, stops []float64
 		for _, interval := range intervals {
 			starts, stops = append(starts, interval.Start), append(stops, interval.Stop)
 		}
-		content = append(content, binaryTable("GTI", []Column{NewColumn("START", "s", starts), NewColumn("STOP", "s", stops)})...)
+		content = append(content, binaryTable("GTI", []Column{NewColumn("START", unit, starts), NewColumn("STOP", unit, stops)})...)
 	}
 	return os.WriteFile(path, content, 0o644)
 }

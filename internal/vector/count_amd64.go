@@ -27,7 +27,7 @@ func Census(f *operand.Frames, saturated operand.Range, counts []int64) (done in
 		if element.IsFloat() {
 			censusReals(pixels, element, &f.Valid, &saturated, &lanes)
 		} else {
-			censusWords(pixels, element, &validWords, &saturatedWords, &lanes)
+			censusWords(pixels, element, &validWords, &saturatedWords, &lanes, validWords.sure())
 		}
 		for i, n := range lanes.saturated {
 			counts[0] += int64(lanes.unusable[i] - n)
@@ -59,11 +59,11 @@ func TallyWhole(f *operand.Frames, frame, first, end int64) (t Tally, done int64
 	for _, n := range lanes.count {
 		t.Count += int64(n)
 	}
-	t.Sum = t.Count * rule.lo
+	t.Sum = t.Count * rule.Lo
 	for i, upper := range lanes.uppers {
 		t.Sum += int64(lanes.pairs[i] - upper<<32 + upper)
 	}
-	t.Min, t.Max = rule.lo+int64(slices.Min(lanes.least[:])), rule.lo+int64(slices.Max(lanes.greatest[:]))
+	t.Min, t.Max = rule.Lo+int64(slices.Min(lanes.least[:])), rule.Lo+int64(slices.Max(lanes.greatest[:]))
 	return t, done
 }
 
@@ -82,7 +82,7 @@ func Skip(f *operand.Frames, frame, first, end int64, wanted operand.Range) (pix
 func skipWords(pixels []byte, element dtype.Type, wanted *wordRule) (bytes int64)
 
 //go:noescape
-func censusWords(pixels []byte, element dtype.Type, valid, saturated *wordRule, lanes *censusLanes)
+func censusWords(pixels []byte, element dtype.Type, valid, saturated *wordRule, lanes *censusLanes, sure uint32)
 
 //go:noescape
 func censusReals(pixels []byte, element dtype.Type, valid, saturated *operand.Range, lanes *censusLanes)

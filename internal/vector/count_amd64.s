@@ -76,12 +76,12 @@ done: \
 	VZEROUPPER                            \
 	RET
 
-// func censusWords(pixels []byte, element dtype.Type, valid, saturated *wordRule, lanes *censusLanes)
-TEXT ·censusWords(SB), NOSPLIT, $0-56
+// func censusWords(pixels []byte, element dtype.Type, valid, saturated *wordRule, lanes *censusLanes, sure uint32)
+TEXT ·censusWords(SB), NOSPLIT, $0-60
 	START_CENSUS
 	WORD_RULE(R8, Y8, Y9, Y10, Y11)
 	WORD_RULE(R9, Y12, Y13, Y14, Y15)
-	VPBROADCASTD wordRule_sure(R8), Y7
+	VBROADCASTSS sure+56(FP), Y7
 	EACH_INTEGER(CENSUS_WORDS)
 	END_CENSUS
 

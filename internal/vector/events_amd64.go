@@ -45,10 +45,18 @@ func Verdicts(verdicts []byte, place []int32) bool {
 }
 
 // CountBins adds 1 to the count of each event's place. Those of the bins follow those of the reasons.
-// When the count of a bin wraps around, it adds 2¹⁶ to the shared one, atomically.
-func CountBins(counts []uint16, shared []int64, place []int32) bool {
+// When the count of a bin wraps around, it adds 2¹⁶ to the shared one, atomically; for a reason, to rejected.
+func CountBins(counts []uint16, shared []int64, rejected *[expr.MaxReasons + 1]int64, place []int32) bool {
 	if whole(place) {
-		countBins(&counts[expr.MaxReasons], &shared[0], &place[0], len(counts) > cachedBins)
+		countBins(&counts[expr.MaxReasons], &shared[0], &rejected[0], &place[0], len(counts) > cachedBins)
+	}
+	return whole(place)
+}
+
+// CountFewBins is CountBins for counts that cannot overflow.
+func CountFewBins(counts []uint32, place []int32) bool {
+	if whole(place) {
+		countFewBins(&counts[expr.MaxReasons], &place[0])
 	}
 	return whole(place)
 }
@@ -106,4 +114,7 @@ func locateGuidedAVX2(place *int32, x *float64, along *axis, edges, cells *float
 func verdictsAVX2(verdicts *byte, place *int32)
 
 //go:noescape
-func countBins(counts *uint16, shared *int64, place *int32, prefetch bool)
+func countFewBins(counts *uint32, place *int32)
+
+//go:noescape
+func countBins(counts *uint16, shared, rejected *int64, place *int32, prefetch bool)

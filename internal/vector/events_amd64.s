@@ -2,29 +2,17 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-
-// Each function takes one whole vector of events, and counts them in AX.
+#include "events_amd64.h"
 
 #define UINT32 3
 #define FLOAT32 9
 #define SUB 9
 #define DIV 11
 
-#define LESS $0x11
-#define AT_LEAST $0x1d
 #define UNORDERED $3
 #define EQUAL_OR_UNORDERED $8
 #define NEAREST $8
 #define DOWN $9
-
-#define NEXT(count, loop) \
-	ADDQ $count, AX              \
-	CMPQ AX, $const_Events \
-	JLT  loop
-
-#define DONE \
-	VZEROUPPER \
-	RET
 
 // A word below the bits of 2^52, which are in Y1, makes that number plus the word.
 #define FROM_UNSIGNED(at) \
@@ -280,6 +268,36 @@ loop:
 	NEXT(16, loop)
 	DONE
 
+// Eight bins are loaded before any count is stored, so that no load waits for a store.
+#define EIGHT_BINS \
+	MOVLQSX (SI)(AX*4), BX    \
+	MOVLQSX 4(SI)(AX*4), CX   \
+	MOVLQSX 8(SI)(AX*4), R8   \
+	MOVLQSX 12(SI)(AX*4), R9  \
+	MOVLQSX 16(SI)(AX*4), R10 \
+	MOVLQSX 20(SI)(AX*4), R11 \
+	MOVLQSX 24(SI)(AX*4), R12 \
+	MOVLQSX 28(SI)(AX*4), R13
+
+// func countFewBins(counts *uint32, place *int32)
+TEXT ·countFewBins(SB), NOSPLIT, $0-16
+	MOVQ counts+0(FP), DI
+	MOVQ place+8(FP), SI
+	XORQ AX, AX
+
+count:
+	EIGHT_BINS
+	ADDL $1, (DI)(BX*4)
+	ADDL $1, (DI)(CX*4)
+	ADDL $1, (DI)(R8*4)
+	ADDL $1, (DI)(R9*4)
+	ADDL $1, (DI)(R10*4)
+	ADDL $1, (DI)(R11*4)
+	ADDL $1, (DI)(R12*4)
+	ADDL $1, (DI)(R13*4)
+	NEXT(8, count)
+	RET
+
 #define INCREMENT(bin, wrapped, next) \
 	INCW (DI)(bin*2) \
 	JEQ  wrapped     \
@@ -288,20 +306,22 @@ next:
 #define CARRY(bin, wrapped, next) \
 wrapped:                       \
 	TESTQ bin, bin             \
-	JMI   next                 \
+	JMI   4(PC)                \
 	LOCK                       \
 	ADDQ  $0x10000, (DX)(bin*8) \
+	JMP   next                 \
+	NEGQ  bin                  \
+	ADDQ  $0x10000, (R14)(bin*8) \
 	JMP   next
 
-// Eight bins are loaded before any count is stored, so that no load waits for a store that misses the cache.
-//
-// func countBins(counts *uint16, shared *int64, place *int32, prefetch bool)
-TEXT ·countBins(SB), NOSPLIT, $0-25
+// func countBins(counts *uint16, shared, rejected *int64, place *int32, prefetch bool)
+TEXT ·countBins(SB), NOSPLIT, $0-33
 	MOVQ     counts+0(FP), DI
 	MOVQ     shared+8(FP), DX
-	MOVQ     place+16(FP), SI
+	MOVQ     rejected+16(FP), R14
+	MOVQ     place+24(FP), SI
 	XORQ     AX, AX
-	CMPB    prefetch+24(FP), $0
+	CMPB    prefetch+32(FP), $0
 	JEQ     count
 
 fetch:
@@ -317,14 +337,7 @@ fetch:
 	XORQ       AX, AX
 
 count:
-	MOVLQSX (SI)(AX*4), BX
-	MOVLQSX 4(SI)(AX*4), CX
-	MOVLQSX 8(SI)(AX*4), R8
-	MOVLQSX 12(SI)(AX*4), R9
-	MOVLQSX 16(SI)(AX*4), R10
-	MOVLQSX 20(SI)(AX*4), R11
-	MOVLQSX 24(SI)(AX*4), R12
-	MOVLQSX 28(SI)(AX*4), R13
+	EIGHT_BINS
 	INCREMENT(BX, wrapped0, next0)
 	INCREMENT(CX, wrapped1, next1)
 	INCREMENT(R8, wrapped2, next2)

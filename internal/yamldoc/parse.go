@@ -3,26 +3,45 @@ package yamldoc
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // Limits that keep a wrong file or a runaway alias from exhausting memory.
 const (
-	MaxBytes = 16 << 20
+	maxBytes = 16 << 20
 	maxNodes = 500_000
 	maxDepth = 64
+	// maxTextBytes is for all values together, with aliases written out.
+	maxTextBytes = 4 * maxBytes
 )
+
+// ReadFile reads at most a byte more than Parse takes, in case a scan has been named by mistake.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	return data, errors.Join(err, file.Close())
+}
 
 // Parse reads one YAML document, named file in messages, whose relative paths start at dir.
 // The node is nil if the text cannot be read at all.
 func Parse(data []byte, file, dir string) (*Node, Problems) {
-	if len(data) > MaxBytes {
+	if len(data) > maxBytes {
 		return nil, Problems{{Pos{File: file}, "the file is over 16 MiB, which is too large for a pipeline"}}
+	}
+	if mostValues(data) > 4*maxNodes {
+		return nil, Problems{{Pos{File: file}, tooMuch}}
 	}
 	var document, next yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -39,23 +58,37 @@ func Parse(data []byte, file, dir string) (*Node, Problems) {
 	}
 	root := c.convert(document.Content[0], 0)
 	if c.overflow != nil {
-		return nil, Problems{{c.pos(c.overflow), "too many values, or nested too deeply; does an alias repeat itself?"}}
+		return nil, Problems{{c.pos(c.overflow), tooMuch + "; does an alias repeat itself?"}}
 	}
 	return root, c.problems
 }
 
+var tooMuch = fmt.Sprintf("too many values: the limits are %d of them, %d MiB of text and %d levels", maxNodes, maxTextBytes>>20, maxDepth)
+
+// mostValues bounds the values in a text by the marks that can begin some, since the parser takes memory for all first.
+func mostValues(data []byte) (values int) {
+	for i, b := range data {
+		endsWord := i+1 == len(data) || data[i+1] <= ' '
+		if b == ',' || b == '[' || b == '{' || endsWord && (b == '-' || b == ':' || b == '?') {
+			values += 2
+		}
+	}
+	return values
+}
+
 type converter struct {
-	file, dir string
-	nodes     int
-	overflow  *yaml.Node
-	problems  Problems
+	file, dir        string
+	nodes, textBytes int
+	overflow         *yaml.Node
+	problems         Problems
 }
 
 func (c *converter) pos(y *yaml.Node) Pos { return Pos{c.file, y.Line, y.Column} }
 
 func (c *converter) convert(y *yaml.Node, depth int) *Node {
 	n := &Node{Pos: c.pos(y), Dir: c.dir}
-	if c.nodes++; c.overflow == nil && (c.nodes > maxNodes || depth > maxDepth) {
+	c.nodes, c.textBytes = c.nodes+1, c.textBytes+len(y.Value)
+	if c.overflow == nil && (c.nodes > maxNodes || c.textBytes > maxTextBytes || depth > maxDepth) {
 		c.overflow = y
 	}
 	if c.overflow != nil {
@@ -148,6 +181,10 @@ var slips = []struct {
 	{regexp.MustCompile(`^[^#"']*([-:] +|[\[,] *)\*[*./_?]`), `put quotes round a pattern that starts with *, as in "*.h5"`},
 	{regexp.MustCompile(`^[^#"'$]*[\[{][^"']*\$\{`), `inside [ ] or { }, put quotes round a variable, as in ["${low}", 5]`},
 	{regexp.MustCompile(`"[A-Za-z]:\\[^\\]`), "a backslash inside double quotes starts an escape; use / or single quotes"},
+	{regexp.MustCompile(`^ *[-\w]*:? *\x{a0}`), "this line has a no-break space, as text copied from a web page may; type plain spaces"},
+	{regexp.MustCompile("^ *```"), "this line is the fence of a Markdown block; delete it"},
+	{regexp.MustCompile(`^ *[–—•]`), "an item of a list starts with a plain -, which a word processor has replaced here"},
+	{regexp.MustCompile(`^[ -]*\w+:[^\s/\\][^:]*$`), "put a space after the colon"},
 }
 
 func syntaxProblem(err error, data []byte, file string) Problem {
@@ -155,9 +192,13 @@ func syntaxProblem(err error, data []byte, file string) Problem {
 	if m := errorLine.FindStringSubmatch(err.Error()); m != nil {
 		p.Pos.Line, _ = strconv.Atoi(m[1])
 	}
-	// The parser may name the line on which the enclosing value began, so the cause can lie just below.
+	// The parser may name the line on which the enclosing value began, or the one on which it gave up,
+	// so the cause can lie just below or above.
 	lines := strings.Split(string(data), "\n")
-	for i := max(p.Pos.Line-1, 0); i < min(p.Pos.Line+2, len(lines)); i++ {
+	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 && strings.Contains(p.Message, "UTF-8") {
+		return Problem{Pos{File: file, Line: i + 1}, "this line is not UTF-8 text; save the file as UTF-8"}
+	}
+	for i := max(p.Pos.Line-2, 0); i < min(p.Pos.Line+2, len(lines)); i++ {
 		for _, slip := range slips {
 			if slip.line.MatchString(lines[i]) {
 				return Problem{Pos{File: file, Line: i + 1}, p.Message + "; " + slip.advice}

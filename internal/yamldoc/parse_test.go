@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"jobrunner/internal/testenv"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -35,19 +37,49 @@ func TestMistakesAreNamed(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
-		"a: 1\nb: 2\na: 3":     `p:3:1: "a" is given twice, first on line 1`,
-		"a:\n\t- 1":            "this line has a tab",
-		"a: 1\nb:\n  - *.h5":   "quotes round a pattern",
-		"a: 1\nb: [${low}, 5]": "quotes round a variable",
-		`a: "C:\data"`:         "backslash",
-		"a: 1\n---\nb: 2":      "second document",
-		"a: !include b":        "tag !include",
-		"a: &x [*x]":           "alias",
-		laughs:                 "too many values",
+		"a: 1\nb: 2\na: 3":             `p:3:1: "a" is given twice, first on line 1`,
+		"a:\n\t- 1":                    "this line has a tab",
+		"a: 1\nb:\n  - *.h5":           "quotes round a pattern",
+		"a: 1\nb: [${low}, 5]":         "quotes round a variable",
+		`a: "C:\data"`:                 "backslash",
+		"a: 1\n# \xe9talon\n":          "p:2: this line is not UTF-8",
+		"a:\u00a01\nb: 2":              "p:1: not valid YAML: mapping values are not allowed in this context; this line has a no-break space",
+		"a:\n  b: 1\n\u00a0\u00a0c: [": "no-break space",
+		"```yaml\na: 1\n```":           "Markdown",
+		"a:\n  - b: 1\n  – b: 2":       "plain -",
+		"a: 1\nb:2\nc: 3":              "space after the colon",
+		"a: 1\n---\nb: 2":              "second document",
+		"a: !include b":                "tag !include",
+		"a: &x [*x]":                   "alias",
+		laughs:                         "too many values",
 	} {
 		if _, problems := Parse([]byte(text), "p", ""); !strings.Contains(problems.Error(), want) {
 			t.Errorf("%.40q: got %q, want %q", text, problems.Error(), want)
 		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	list := func(item string, n int) string { return "[" + strings.Repeat(item+",", n) + "]" }
+	nested := func(n int) string { return strings.Repeat("[", n) + "1" + strings.Repeat("]", n) }
+	long := "- &a " + strings.Repeat("x", maxTextBytes/100) + "\n- "
+	for _, c := range []struct{ within, past, says string }{
+		{"#" + strings.Repeat("x", maxBytes-1), strings.Repeat("#", maxBytes+1), "over 16 MiB"},
+		{list("1", maxNodes-1), list("1", maxNodes), "500000"},
+		{nested(maxDepth), nested(maxDepth + 1), "64 levels"},
+		{long + list("*a", 98), long + list("*a", 100), "64 MiB of text"},
+	} {
+		if _, problems := Parse([]byte(c.within), "p", ""); problems != nil {
+			t.Errorf("%.20q is within the limits, and gives %v", c.within, problems)
+		}
+		if _, problems := Parse([]byte(c.past), "p", ""); !strings.Contains(problems.Error(), c.says) {
+			t.Errorf("%.20q gives %q, want %q", c.past, problems.Error(), c.says)
+		}
+	}
+	dense := []byte(list("1", maxBytes/3))
+	defer testenv.Frugal(t, 2*maxBytes)()
+	if _, problems := Parse(dense, "p", ""); !strings.Contains(problems.Error(), "too many values") {
+		t.Errorf("got %v", problems)
 	}
 }
 

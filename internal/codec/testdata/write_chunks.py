@@ -26,6 +26,11 @@ def filters():
             yield f"blosc-{cname}-{shuffle}", hdf5plugin.Blosc(cname=cname, clevel=2 + 3 * shuffle, shuffle=shuffle)
     yield "blosc-far-matches", hdf5plugin.Blosc(cname="blosclz", clevel=9, shuffle=0)
     yield "blosc-stored", hdf5plugin.Blosc(clevel=0)
+    for cname, filter_code in zip(("blosclz", "lz4", "zstd", "zlib"), (1, 2, 3, 0), strict=True):
+        yield f"blosc2-{cname}", hdf5plugin.Blosc2(cname=cname, filters=filter_code)
+    yield "blosc2-stored", hdf5plugin.Blosc2(clevel=0)
+    for coding, pixels in (("nn", 8), ("nn", 32), ("ec", 10)):
+        yield f"szip-{coding}-{pixels}", {"compression": "szip", "compression_opts": (coding, pixels)}
 
 
 def arrays():
@@ -38,6 +43,9 @@ def arrays():
     yield "float64", rng.normal(size=3001)
     yield "repeats", np.tile(np.repeat(rng.integers(0, 256, 2500, "u1"), 4), 9)
     yield "ones", np.full(3000, 0xFFFF, "u2")
+    yield "frames", counts[: 2 * 301 * 211].astype(">i4").reshape(2, 301, 211)
+    yield "sparse", (rng.random((90, 1000)) < np.linspace(0, 0.2, 90)[:, None] ** 2).astype("u2")
+    yield "zeros", np.zeros((40, 50), "u2")
     yield "tiny", counts[:5].astype("i4")
 
 
@@ -47,9 +55,11 @@ def main(folder):
         for kind, values in arrays():
             values.tofile(folder / kind)
             for label, options in filters():
+                if label.startswith("szip") and values.size < 32:
+                    continue  # libhdf5 refuses a chunk of less than a block
                 name = f"{kind}-{label}"
                 dataset = f.create_dataset(name, data=values, chunks=values.shape, **options)
-                skipped, chunk = dataset.id.read_direct_chunk((0,))
+                skipped, chunk = dataset.id.read_direct_chunk((0,) * values.ndim)
                 (folder / name).write_bytes(chunk)
                 plist = dataset.id.get_create_plist()
                 applied = [plist.get_filter(i) for i in range(plist.get_nfilters()) if not skipped >> i & 1]

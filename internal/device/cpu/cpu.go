@@ -32,13 +32,13 @@ func Open() device.Device {
 func (h *host) Info() device.Info { return h.info }
 
 func (*host) Alloc(bytes int64) (device.Buffer, error) {
-	memory, err := allocate(bytes)
+	memory, err := Allocate(bytes)
 	return device.HostBuffer(memory), err
 }
 
-func (*host) Free(b device.Buffer) error              { return release(b.Bytes()) }
-func (*host) AllocPinned(bytes int64) ([]byte, error) { return allocate(bytes) }
-func (*host) FreePinned(memory []byte) error          { return release(memory) }
+func (*host) Free(b device.Buffer) error              { return Release(b.Bytes()) }
+func (*host) AllocPinned(bytes int64) ([]byte, error) { return Allocate(bytes) }
+func (*host) FreePinned(memory []byte) error          { return Release(memory) }
 func (*host) NewQueue() (device.Queue, error)         { return &queue{}, nil }
 func (*host) NewEvent() (device.Event, error)         { return event{}, nil }
 func (*host) Close() error                            { return nil }
@@ -50,6 +50,7 @@ func (*host) Store(dst device.Buffer, src []byte) error {
 
 type event struct{}
 
+func (event) Sync() error  { return nil }
 func (event) Close() error { return nil }
 
 type queue struct {

@@ -14,7 +14,8 @@ import (
 // and does not double the heap that the garbage collector allows itself.
 const mappedSize = 256 << 10
 
-func allocate(bytes int64) ([]byte, error) {
+// Allocate gives aligned host memory, in huge pages if it is large.
+func Allocate(bytes int64) ([]byte, error) {
 	if bytes == 0 {
 		return nil, nil
 	}
@@ -32,7 +33,8 @@ func allocate(bytes int64) ([]byte, error) {
 	return memory, nil
 }
 
-func release(memory []byte) error {
+// Release gives back what Allocate gave.
+func Release(memory []byte) error {
 	if cap(memory) < mappedSize {
 		return nil
 	}

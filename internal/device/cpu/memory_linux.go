@@ -12,12 +12,15 @@ import (
 func preferHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }
 
 // availableMemory counts the page cache as free, and respects the limit of a container or a Slurm job.
-// It is 0 if the system does not say.
 func availableMemory() int64 {
 	report, _ := os.ReadFile("/proc/meminfo")
 	_, figure, _ := strings.Cut(string(report), "MemAvailable:")
 	var kibibytes uint64
-	_, _ = fmt.Sscan(figure, &kibibytes)
+	if _, err := fmt.Sscan(figure, &kibibytes); err != nil { // a chroot may have no /proc
+		var system unix.Sysinfo_t
+		_ = unix.Sysinfo(&system) // it fails only for a bad address
+		kibibytes = system.Totalram * uint64(system.Unit) >> 10
+	}
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		return int64(min(limit, kibibytes<<10))
 	}

@@ -55,6 +55,8 @@ var symbols = gpu.Symbols{
 	gpu.Free:           "cuMemFree_v2",
 	gpu.AllocPinned:    "cuMemHostAlloc",
 	gpu.FreePinned:     "cuMemFreeHost",
+	gpu.Register:       "cuMemHostRegister_v2",
+	gpu.Unregister:     "cuMemHostUnregister",
 	gpu.Upload:         "cuMemcpyHtoDAsync_v2",
 	gpu.Download:       "cuMemcpyDtoHAsync_v2",
 	gpu.Copy:           "cuMemcpyDtoDAsync_v2",

@@ -182,21 +182,6 @@ func (c *card) Alloc(bytes int64) (device.Buffer, error) {
 
 func (c *card) Free(b device.Buffer) error { return c.release(Free, uintptr(b.Addr)) }
 
-func (c *card) AllocPinned(bytes int64) ([]byte, error) {
-	if bytes == 0 {
-		return nil, nil
-	}
-	var address uintptr
-	if err := c.call(AllocPinned, uintptr(unsafe.Pointer(&address)), uintptr(bytes), pinnedPortable); err != nil {
-		return nil, fmt.Errorf("pinning %s of host memory for %w", humanize.IBytes(uint64(bytes)), err)
-	}
-	return unsafe.Slice(cPointer(address), bytes), nil
-}
-
-func (c *card) FreePinned(memory []byte) error {
-	return c.release(FreePinned, uintptr(unsafe.Pointer(unsafe.SliceData(memory))))
-}
-
 // Store goes through a queue, because the libraries' plain copy may return while the last bytes are on their way.
 func (c *card) Store(dst device.Buffer, src []byte) error {
 	c.storing.Lock()
@@ -216,7 +201,7 @@ func (c *card) NewQueue() (device.Queue, error) {
 }
 
 func (c *card) NewEvent() (device.Event, error) {
-	handle, err := c.create(EventCreate, eventUntimed)
+	handle, err := c.create(EventCreate, eventBlocking|eventUntimed)
 	if err != nil {
 		return nil, err
 	}
@@ -235,6 +220,8 @@ type event struct {
 	card   *card
 	handle uintptr
 }
+
+func (e *event) Sync() error { return e.card.call(EventSync, e.handle) }
 
 func (e *event) Close() error {
 	handle := e.handle

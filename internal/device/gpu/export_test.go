@@ -19,6 +19,7 @@ type Constant struct {
 }
 
 var Constants = []Constant{
+	{pinnedPortable, "CU_MEMHOSTREGISTER_PORTABLE", "hipHostRegisterPortable"},
 	{pinnedPortable, "CU_MEMHOSTALLOC_PORTABLE", "hipHostMallocPortable"},
 	{streamNonBlocking, "CU_STREAM_NON_BLOCKING", "hipStreamNonBlocking"},
 	{eventTimed, "CU_EVENT_DEFAULT", "hipEventDefault"},

@@ -99,11 +99,8 @@ func (d *Driver) remedy(status int32) string {
 }
 
 func (d *Driver) explain(call Call, status int32) string {
-	return GoString(d.vendor.Explain(d.functions[call], uintptr(status)))
+	return unix.BytePtrToString(cPointer(d.vendor.Explain(d.functions[call], uintptr(status))))
 }
-
-// GoString copies a C string.
-func GoString(address uintptr) string { return unix.BytePtrToString(cPointer(address)) }
 
 // cPointer turns an address outside Go's heap into a pointer.
 func cPointer(address uintptr) *byte { return *(**byte)(unsafe.Pointer(&address)) }

@@ -28,6 +28,8 @@ const (
 	Free
 	AllocPinned
 	FreePinned
+	Register
+	Unregister
 	Upload
 	Download
 	Copy
@@ -60,6 +62,7 @@ const (
 )
 
 // Symbols names each call in one library. A library without contexts leaves those four calls empty.
+// Without Register and Unregister, all pinned memory is the library's own.
 type Symbols [callCount]string
 
 // Vendor describes one maker's library.

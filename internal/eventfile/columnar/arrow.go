@@ -45,8 +45,8 @@ type arrowPart struct {
 type extent struct{ from, to int64 }
 
 // OpenArrow reads the footer, and the header of each batch.
-func OpenArrow(src *raster.Source) (*Reader, error) {
-	r, err := newReader(src, "arrow", arrowfile.Magic)
+func OpenArrow(src *raster.Source, named []string) (*Reader, error) {
+	r, err := newReader(src, "arrow", arrowfile.Magic, named)
 	if err != nil {
 		return nil, err
 	}
@@ -68,14 +68,14 @@ func (r *Reader) startArrow() error {
 	if footer.child(footerSchema).GetInt16Slot(slot(schemaEndianness), 0) != 0 {
 		return errors.New("it is a big-endian Arrow file; read and write it again with pyarrow")
 	}
-	fields, columns := readSchema(footer.child(footerSchema))
+	fields, columns := r.readSchema(footer.child(footerSchema))
 	for _, block := range footer.vector(footerBatches, 24) {
 		if err := r.addBatch(footer.GetInt64(block), int64(footer.GetInt32(block+8)), columns); err != nil {
 			return err
 		}
 	}
 	for _, f := range fields {
-		if f.stored != dtype.Invalid {
+		if r.reads(f) {
 			for _, part := range columns[len(r.fields)].parts {
 				f.nulls = f.nulls || part.nulls
 			}
@@ -94,11 +94,11 @@ func (r *Reader) metadata(offset, size int64) ([]byte, error) {
 	return r.Bytes(offset, size)
 }
 
-func readSchema(schema *object) (fields []field, columns []*arrowColumn) {
+func (r *Reader) readSchema(schema *object) (fields []field, columns []*arrowColumn) {
 	var before tally
 	for _, f := range schema.children(schemaFields) {
 		described := describe(f)
-		if fields = append(fields, described); described.stored != dtype.Invalid {
+		if fields = append(fields, described); r.reads(described) {
 			columns = append(columns, &arrowColumn{before: before, bits: f.GetByteSlot(slot(fieldKind), 0) == kindBool})
 		}
 		before.add(f, 0)
@@ -111,8 +111,7 @@ func (r *Reader) addBatch(offset, headerSize int64, columns []*arrowColumn) erro
 	if err != nil {
 		return err
 	}
-	// Since Arrow 0.15 a marker comes before the length.
-	batch := rootObject(bytes.TrimPrefix(header, []byte("\xff\xff\xff\xff"))[4:]).child(messageHeader)
+	batch := message(header)
 	method := uncompressed
 	if compression := batch.child(batchCompression); compression != nil {
 		method = codec(compression.GetByteSlot(slot(0), 0))
@@ -162,7 +161,7 @@ func (r *Reader) openArrow(column *arrowColumn, at position) (c *arrowCursor, ro
 }
 
 func (r *Reader) openBuffer(e extent, method codec) (io.Reader, error) {
-	content := event.Section(r.Source, e.from, max(e.from, e.to))
+	content := r.Section(e.from, max(e.from, e.to))
 	if method == uncompressed {
 		return content, nil
 	}

@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"bytes"
 	"math"
 
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -24,12 +25,20 @@ const (
 	kindInt        = 2
 	kindFloat      = 3
 	kindBool       = 6
+	kindTime       = 9
 	kindTimestamp  = 10
+	kindStruct     = 13
 	kindUnion      = 14
 	kindDuration   = 18
 	kindBinaryView = 23
 	kindStringView = 24
 )
+
+// kindNames has the usual types that are not plain numbers.
+var kindNames = map[byte]string{
+	kindFloat: "float16", 5: "text", 7: "decimals", 8: "dates", kindTime: "times of day", 12: "lists", kindStruct: "structures",
+	16: "lists", 20: "text", 21: "lists", kindStringView: "text",
+}
 
 // buffersOfKind is the number of buffers of each member of the union Type, without variadic ones and a dense union's offsets.
 var buffersOfKind = [...]int{1: 0, 2, 2, 3, 3, 2, 2, 2, 2, 2, 2, 2, 1, 1, 2, 1, 2, 2, 3, 3, 2, 0, 2, 2, 3, 3}
@@ -39,6 +48,11 @@ type object struct{ flatbuffers.Table }
 
 func rootObject(buffer []byte) *object {
 	return &object{flatbuffers.Table{Bytes: buffer, Pos: flatbuffers.GetUOffsetT(buffer)}}
+}
+
+// message gives the header of one. Since Arrow 0.15 a marker comes before its length.
+func message(buffer []byte) *object {
+	return rootObject(bytes.TrimPrefix(buffer, []byte("\xff\xff\xff\xff"))[4:]).child(messageHeader)
 }
 
 func slot(member int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*member) }
@@ -95,24 +109,28 @@ func (o *object) pairs(member, size int) (pairs [][2]int64) {
 
 // describe gives no type for a field that is not plain numbers.
 func describe(f *object) field {
-	described := field{name: f.text(fieldName)}
+	described := field{name: f.text(fieldName), kind: kindNames[f.GetByteSlot(slot(fieldKind), 0)]}
 	for _, label := range f.children(fieldLabels) {
 		if label.text(0) == rows.UnitKey {
 			described.unit = label.text(1)
 		}
 	}
 	if f.child(fieldDictionary) != nil {
+		described.kind = "categories"
 		return described
 	}
 	switch kind, t := f.GetByteSlot(slot(fieldKind), 0), f.child(fieldType); kind {
 	case kindInt:
-		described.stored = integerType(int(t.GetInt32Slot(slot(0), 0)), t.GetBoolSlot(slot(1), false))
+		described.stored = dtype.Integer(int(t.GetInt32Slot(slot(0), 0)), t.GetBoolSlot(slot(1), false))
 	case kindFloat:
 		described.stored = [...]dtype.Type{dtype.Invalid, dtype.Float32, dtype.Float64}[t.GetInt16Slot(slot(0), 0)]
 	case kindBool:
 		described.stored = dtype.Uint8
 	case kindTimestamp:
 		described.stored, described.perSecond = dtype.Int64, math.Pow10(3*int(t.GetInt16Slot(slot(0), 0)))
+	case kindTime:
+		described.stored, described.onRequest = dtype.Integer(int(t.GetInt32Slot(slot(1), 32)), true), true
+		described.perSecond = math.Pow10(3 * int(t.GetInt16Slot(slot(0), 1)))
 	case kindDuration:
 		described.stored, described.perSecond = dtype.Int64, math.Pow10(3*int(t.GetInt16Slot(slot(0), 1)))
 	}

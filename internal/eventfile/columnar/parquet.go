@@ -2,28 +2,27 @@ package columnar
 
 import (
 	"bytes"
-	"encoding/base64"
+	"errors"
+	"io"
 
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/imagefile/raster"
-	"jobrunner/internal/table/arrowfile"
 	"jobrunner/internal/table/parquetfile"
-	"jobrunner/internal/table/rows"
 )
 
 // DetectParquet reports whether a file that starts with head is a Parquet file.
 func DetectParquet(head []byte) bool { return bytes.HasPrefix(head, []byte(parquetfile.Magic)) }
 
 // OpenParquet reads the footer.
-func OpenParquet(src *raster.Source) (*Reader, error) {
-	r, err := newReader(src, "parquet", parquetfile.Magic)
+func OpenParquet(src *raster.Source, named []string) (*Reader, error) {
+	r, err := newReader(src, "parquet", parquetfile.Magic, named)
 	if err != nil {
 		return nil, err
 	}
@@ -32,9 +31,8 @@ func OpenParquet(src *raster.Source) (*Reader, error) {
 
 func (r *Reader) startParquet() error {
 	mem := pageAllocator{memory.NewGoAllocator(), r.Size()}
-	properties := parquet.NewReaderProperties(mem)
-	properties.BufferedStreamEnabled = true
-	f, err := file.NewParquetReader(event.Section(r.Source, 0, r.Size()), file.WithReadProps(properties))
+	source := r.Section(0, r.Size())
+	f, err := file.NewParquetReader(source, file.WithReadProps(parquet.NewReaderProperties(mem)))
 	if err != nil {
 		return event.Damaged("%w", err)
 	}
@@ -47,19 +45,19 @@ func (r *Reader) startParquet() error {
 		return event.Damaged("it declares %d rows, and its row groups %d", f.NumRows(), r.contents.Events)
 	}
 	var leaves []int // by column
-	units := parquetUnits(f, mem)
+	units := parquetUnits(f)
 	for i := range f.MetaData().Schema.NumColumns() {
 		leaf := f.MetaData().Schema.Column(i)
-		described := field{name: leaf.Path(), unit: units[leaf.Path()]}
-		if leaf.MaxRepetitionLevel() > 0 {
-			described.name = f.MetaData().Schema.ColumnRoot(i).Name()
-		} else if described.stored, described.perSecond = leafType(leaf); described.stored != dtype.Invalid {
+		described := describeLeaf(leaf)
+		if described.unit = units[leaf.Path()]; leaf.MaxRepetitionLevel() > 0 {
+			described = field{name: f.MetaData().Schema.ColumnRoot(i).Name(), kind: "lists"}
+		} else if r.reads(described) {
 			leaves, described.nulls = append(leaves, i), leaf.MaxDefinitionLevel() > 0 && mayHaveNulls(f, i)
 		}
 		r.addField(described)
 	}
 	r.open = func(at position) (cursor, int64, error) {
-		c, err := newParquetCursor(f, at.group, leaves[at.column], mem)
+		c, err := newParquetCursor(source, f, at.group, leaves[at.column], mem)
 		return c, 0, err
 	}
 	return nil
@@ -80,76 +78,29 @@ func (a pageAllocator) Reallocate(size int, old []byte) []byte {
 	return a.Allocator.Reallocate(size, old)
 }
 
-// parquetUnits come from the Arrow schema that many writers store beside Parquet's own.
-func parquetUnits(f *file.Reader, mem memory.Allocator) map[string]string {
-	units := map[string]string{}
-	if encoded := f.MetaData().KeyValueMetadata().FindValue("ARROW:schema"); encoded != nil {
-		stream, _ := base64.StdEncoding.DecodeString(*encoded)
-		if stored, err := arrowfile.DecodeSchema(stream, mem); err == nil {
-			for _, column := range stored.Fields() {
-				units[column.Name], _ = column.Metadata.GetValue(rows.UnitKey)
-			}
-		}
-	}
-	return units
-}
-
-var (
-	physicalTypes = map[parquet.Type]dtype.Type{
-		parquet.Types.Boolean: dtype.Uint8, parquet.Types.Int32: dtype.Int32, parquet.Types.Int64: dtype.Int64,
-		parquet.Types.Float: dtype.Float32, parquet.Types.Double: dtype.Float64,
-	}
-	parquetTicks = map[schema.TimeUnitType]float64{schema.TimeUnitMillis: 1e3, schema.TimeUnitMicros: 1e6, schema.TimeUnitNanos: 1e9}
-)
-
-func leafType(leaf *schema.Column) (t dtype.Type, perSecond float64) {
-	switch logical := leaf.LogicalType().(type) {
-	case schema.NoLogicalType, schema.NullLogicalType:
-		return physicalTypes[leaf.PhysicalType()], 0
-	case *schema.IntLogicalType:
-		return integerType(int(logical.BitWidth()), logical.IsSigned()), 0
-	case schema.TemporalLogicalType:
-		return physicalTypes[leaf.PhysicalType()], parquetTicks[logical.TimeUnit()]
-	}
-	return dtype.Invalid, 0
-}
-
-func integerType(bits int, signed bool) dtype.Type {
-	for t := dtype.Uint8; t <= dtype.Int64; t++ {
-		if 8*t.Size() == bits && t.IsUnsigned() != signed {
-			return t
-		}
-	}
-	return dtype.Invalid
-}
-
-func mayHaveNulls(f *file.Reader, leaf int) bool {
-	for _, group := range f.MetaData().RowGroups {
-		statistics := group.Columns[leaf].GetMetaData().GetStatistics()
-		if group.NumRows > 0 && (statistics == nil || !statistics.IsSetNullCount() || statistics.GetNullCount() != 0) {
-			return true
-		}
-	}
-	return false
-}
-
 type parquetCursor struct {
 	file.RecordReader
 	size int // of a physical value
 }
 
-func newParquetCursor(f *file.Reader, group, index int, mem memory.Allocator) (cursor, error) {
-	records, err := parquetfile.OpenColumn(f, group, index, mem)
-	if err != nil {
+func newParquetCursor(source io.ReaderAt, f *file.Reader, group, index int, mem memory.Allocator) (cursor, error) {
+	records, err := parquetfile.OpenColumn(source, f, group, index, mem)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, err
+	} else if err != nil {
 		return nil, event.Damaged("%w", err)
 	}
-	return parquetCursor{records, physicalTypes[f.MetaData().Schema.Column(index).PhysicalType()].Size()}, nil
+	return parquetCursor{records, parquetfile.LeafOf(f.MetaData().Schema.Column(index)).Physical.Size()}, nil
 }
 
 func (c parquetCursor) next(dst []byte, present []bool) error {
 	n, size := len(present), len(dst)/len(present)
 	if err := parquetfile.ReadRows(c, n); err != nil {
 		return event.Damaged("%w", err)
+	}
+	if wide, ok := c.RecordReader.(file.BinaryRecordReader); ok {
+		readDigits(dtype.View[float64](dst), present, wide.GetBuilderChunks()[0].(*array.FixedSizeBinary))
+		return nil
 	}
 	values := c.Values()[:n*c.size]
 	if size == c.size {
@@ -166,4 +117,17 @@ func (c parquetCursor) next(dst []byte, present []bool) error {
 		}
 	}
 	return nil
+}
+
+// readDigits gives decimals without their point. They are big-endian integers in two's complement.
+func readDigits(dst []float64, present []bool, decimals *array.FixedSizeBinary) {
+	for i := range dst {
+		if present[i] = decimals.IsValid(i); present[i] {
+			stored := decimals.Value(i)
+			dst[i] = float64(int8(stored[0]))
+			for _, next := range stored[1:] {
+				dst[i] = float64(dst[i]*256) + float64(next)
+			}
+		}
+	}
 }

@@ -3,10 +3,11 @@
 package columnar
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"jobrunner/internal/dtype"
@@ -24,7 +25,10 @@ type field struct {
 	name, unit string
 	stored     dtype.Type
 	perSecond  float64 // for a time stamp or duration, or 0
+	perOne     float64 // for a decimal, or 0
 	nulls      bool    // some may be null
+	kind       string  // for messages: what it holds, if not plain numbers
+	onRequest  bool    // it is read only if named, so that tables written from the file keep their columns
 }
 
 // cursor reads on through one column of one group of rows.
@@ -48,6 +52,7 @@ type parkedCursor struct {
 type Reader struct {
 	*raster.Source
 	contents event.Contents
+	named    []string
 	fields   []field
 	starts   []int64 // of each group, and then the total
 	// open gives a cursor at or before a position, and its row.
@@ -57,12 +62,12 @@ type Reader struct {
 	parked []parkedCursor // left inside a group, so that the next range need not decode it from its start
 }
 
-func newReader(src *raster.Source, format, magic string) (*Reader, error) {
+func newReader(src *raster.Source, format, magic string, named []string) (*Reader, error) {
 	tail, err := src.Bytes(src.Size()-int64(len(magic)), int64(len(magic)))
 	if err == nil && (string(tail) != magic || src.Size() < 2*int64(len(magic))+4) {
 		err = event.Incomplete("the file has no footer: it is cut short or still being written")
 	}
-	return &Reader{Source: src, contents: event.NewContents(format, 0), starts: []int64{0}}, err
+	return &Reader{Source: src, contents: event.NewContents(format, 0), named: named, starts: []int64{0}}, err
 }
 
 func (r *Reader) addGroup(rows int64) error {
@@ -73,16 +78,25 @@ func (r *Reader) addGroup(rows int64) error {
 	return nil
 }
 
+// reads reports whether a field becomes a column.
+func (r *Reader) reads(f field) bool {
+	return f.stored != dtype.Invalid && (!f.onRequest || slices.ContainsFunc(r.named, func(name string) bool { return strings.EqualFold(name, f.name) }))
+}
+
 func (r *Reader) addField(f field) {
-	if f.stored == dtype.Invalid {
-		r.contents.Omit(f.name, errors.New("it does not hold one plain number for each row"))
+	switch {
+	case f.stored == dtype.Invalid:
+		r.contents.Omit(f.name, fmt.Errorf("it holds %s, not one plain number for each row", cmp.Or(f.kind, "another type")))
+		return
+	case !r.reads(f):
+		r.contents.Omit(f.name, fmt.Errorf("it holds %s, which are read only if `columns` of load_events lists them", f.kind))
 		return
 	}
 	column := r.contents.Add(f.name, f.stored, f.unit)
 	if f.nulls && !f.stored.IsFloat() {
 		column.Type = dtype.Float64
 	}
-	if f.perSecond != 0 {
+	if column.Divisor = cmp.Or(f.perOne, 1); f.perSecond != 0 {
 		column.Divisor, column.Unit = f.perSecond, "s"
 	}
 	r.fields = append(r.fields, f)

@@ -6,7 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
+
+	"go.yaml.in/yaml/v3"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
@@ -21,19 +25,24 @@ const (
 
 // Reader is an open table. Its columns are float64, with NaN for a gap.
 type Reader struct {
-	*raster.Source
-	dialect  *sheet.Dialect
-	onlyCR   bool // lines end as on a classic Mac
-	endsLine bool // the last line has its end
-	contents event.Contents
-	fields   []int   // the cell of each column
-	starts   []int64 // of each segment, and then the total
-	places   []place
+	*raster.Source // as UTF-8
+	file           io.Closer
+	dialect        *sheet.Dialect
+	onlyCR         bool // lines end as on a classic Mac
+	endsLine       bool // the last line has its end
+	contents       event.Contents
+	fields         []int   // the cell of each column
+	starts         []int64 // of each segment, and then the total
+	places         []place
 }
 
 // Open counts the rows. Their numbers are checked as they are read.
 func Open(src *raster.Source) (*Reader, error) {
-	r := &Reader{Source: src, contents: event.NewContents("csv", 0)}
+	text, err := fromUTF16(src)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{Source: text, file: src, contents: event.NewContents("csv", 0)}
 	start, err := r.sniff()
 	if err != nil {
 		return nil, err
@@ -58,9 +67,6 @@ func (r *Reader) sniff() (place, error) {
 	if err := cmp.Or(r.Fill(head, 0), r.Fill(last, r.Size()-1)); err != nil {
 		return place{}, err
 	}
-	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
-		return place{}, errors.New(`it is UTF-16 text; save it as "CSV UTF-8"`)
-	}
 	if bytes.IndexByte(head, 0) >= 0 {
 		return place{}, event.ErrUnknownFormat
 	}
@@ -74,7 +80,21 @@ func (r *Reader) sniff() (place, error) {
 	if r.dialect, err = sheet.Sniff(string(lines)); err != nil {
 		return start, fmt.Errorf("%w; read as CSV, %w", event.ErrUnknownFormat, err)
 	}
+	if isYAML(lines, r.dialect.LastLine) {
+		return start, fmt.Errorf("%w: it is YAML or JSON; narrow the inputs, or list it under exclude", event.ErrUnknownFormat)
+	}
 	return start, nil
+}
+
+var yamlEntry = regexp.MustCompile(`(?m)^\s*(- |[^\s,;]+:(\s|$))`)
+
+// isYAML knows a file of settings, whose commas may pass for a table's. Titles such as "Run: 7" can make a table
+// parse too, so there must also be a key or an item where the rows would be. Any table parses as one long text.
+func isYAML(text []byte, headerLines int) bool {
+	parts := bytes.SplitN(text, []byte("\n"), headerLines+1)
+	var document yaml.Node
+	return yamlEntry.Match(parts[len(parts)-1]) && yaml.Unmarshal(text, &document) == nil &&
+		slices.ContainsFunc(document.Content, func(root *yaml.Node) bool { return root.Kind != yaml.ScalarNode })
 }
 
 func (r *Reader) endLines(text []byte) {
@@ -85,20 +105,20 @@ func (r *Reader) endLines(text []byte) {
 
 func (r *Reader) describe() error {
 	d := r.dialect
-	for i, name := range d.Names {
-		switch {
+	for i, stored := range d.Names {
+		switch name := legible(stored); {
 		case name == "":
-		case slices.Index(d.Names, name) < i:
+		case slices.Index(d.Names, stored) < i:
 			return fmt.Errorf("two columns are named %q", name)
 		case d.Words[i]:
-			r.contents.Omit(name, errors.New("it holds text"))
+			r.contents.Omit(name, errors.New("it holds text, not numbers"))
 		default:
-			r.contents.Add(name, dtype.Float64, cell(d.Units, i))
+			r.contents.Add(name, dtype.Float64, legible(d.Unit(i)))
 			r.fields = append(r.fields, i)
 		}
 	}
 	if len(r.fields) == 0 {
-		return fmt.Errorf("%w; read as CSV with commas, semicolons or tabs, it has no column of numbers", event.ErrUnknownFormat)
+		return fmt.Errorf("%w; read as CSV with commas, semicolons, tabs or spaces, it has no column of numbers", event.ErrUnknownFormat)
 	}
 	return nil
 }
@@ -112,6 +132,9 @@ func cell(cells []string, i int) string {
 
 // Contents describes the events.
 func (r *Reader) Contents() event.Contents { return r.contents }
+
+// Close closes the file.
+func (r *Reader) Close() error { return r.file.Close() }
 
 // Read implements event.Reader.
 func (r *Reader) Read(columns []int, first int64, n int, dst [][]byte) error {

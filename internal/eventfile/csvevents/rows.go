@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"jobrunner/internal/eventfile/event"
+	"jobrunner/internal/sheet"
 )
 
 // maxRowBytes keeps a quote that is never closed from drawing the rest of the file into memory.
@@ -34,7 +35,7 @@ type place struct {
 }
 
 func (r *Reader) rows(from place) *rows {
-	s := &rows{Reader: r, from: from, content: event.Section(r.Source, from.offset, r.Size())}
+	s := &rows{Reader: r, from: from, content: r.Section(from.offset, r.Size())}
 	s.parser = csv.NewReader(feed{s})
 	s.parser.Comma, s.parser.TrimLeadingSpace = r.dialect.Separator, r.dialect.Separator != '\t'
 	s.parser.FieldsPerRecord, s.parser.ReuseRecord = -1, true
@@ -53,17 +54,24 @@ func (f feed) Read(dst []byte) (int, error) {
 	return n, err
 }
 
-// next passes over titles, empty rows and headers, which repeat where tables were pasted together.
+// next passes over titles, empty rows and headers. Those repeat, with their units, where tables were pasted together.
 func (s *rows) next() bool {
-	for s.record() {
-		if s.line > s.dialect.LastLine && !slices.Equal(s.cells, s.dialect.Names) && !slices.Equal(s.cells, s.dialect.Units) &&
-			slices.ContainsFunc(s.cells, func(cell string) bool { return cell != "" }) {
+	for underHeader := false; s.record(); {
+		switch {
+		case s.line <= s.dialect.LastLine, !slices.ContainsFunc(s.cells, func(cell string) bool { return cell != "" }):
+		case slices.Equal(s.cells, s.dialect.Names), s.spaced() && slices.Equal(sheet.Uncommented(s.cells), s.dialect.Names):
+			underHeader = true
+		case underHeader && slices.Equal(s.cells, s.dialect.Units):
+			underHeader = false
+		default:
 			s.err = s.checkWidth()
 			return s.err == nil
 		}
 	}
 	return false
 }
+
+func (s *rows) spaced() bool { return s.dialect.Separator == ' ' }
 
 func (s *rows) record() bool {
 	var err error
@@ -79,6 +87,9 @@ func (s *rows) record() bool {
 	}
 	for i, cell := range s.cells {
 		s.cells[i] = strings.TrimSpace(cell)
+	}
+	if last := len(s.cells) - 1; s.spaced() && last > 0 && s.cells[last] == "" {
+		s.cells = s.cells[:last]
 	}
 	s.cells[0] = strings.TrimPrefix(s.cells[0], "# ") // as numpy.savetxt marks a header
 	line, _ := s.parser.FieldPos(0)
@@ -96,6 +107,9 @@ func (s *rows) checkWidth() error {
 	// Some programs leave out empty cells at the end of a row, but they do end the line.
 	if len(s.cells) < len(names) && names[len(s.cells)] != "" && s.from.offset+s.parser.InputOffset() == s.Size() && !s.endsLine {
 		return event.Incomplete("the file is cut short: its last line, %d, has %d of %d cells", s.line, len(s.cells), len(names))
+	}
+	if s.spaced() && len(s.cells) < len(names) {
+		return fmt.Errorf("line %d has %d of %d cells, and spaces do not show which is missing; write nan for it", s.line, len(s.cells), len(names))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package event
 
 import (
+	"fmt"
 	"io"
 	"math"
 
@@ -21,6 +22,19 @@ type Options struct {
 	Charge string
 	// HDU is a FITS table's number, from 0. By default it is the table of events.
 	HDU *int
+	// Trigger is the Timepix3 signal that flight times count from. By default it is the rising edge on TDC1.
+	Trigger string
+	// Columns are those asked for by name. Some types are read only then. Errors call it `columns`.
+	Columns []string
+	// Warn, unless nil, hears of what may make results wrong, when that part of the file is read.
+	Warn func(message string)
+}
+
+// Warnf passes a message to Warn.
+func (o Options) Warnf(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	}
 }
 
 // Reader is an open file of one format. Its methods are safe for concurrent use, and trust their arguments.
@@ -70,6 +84,7 @@ func (c Column) Value(stored float64) float64 { return stored*c.Scale/c.Divisor 
 type Omission struct {
 	Name   string
 	Reason error
+	Lost   bool // the file has values for its events that no column gives
 }
 
 // PSF is the image size and Moffat profile that a list of events is meant to be rendered with.
@@ -91,5 +106,10 @@ func (c *Contents) Add(name string, t dtype.Type, unit string) *Column {
 
 // Omit notes a column that cannot be read.
 func (c *Contents) Omit(name string, reason error) {
-	c.Omitted = append(c.Omitted, Omission{name, reason})
+	c.Omitted = append(c.Omitted, Omission{name, reason, true})
+}
+
+// Explain notes a name that users may take for a column, though the events lose no value without it.
+func (c *Contents) Explain(name string, reason error) {
+	c.Omitted = append(c.Omitted, Omission{name, reason, false})
 }

@@ -24,6 +24,8 @@ type Instrument struct {
 
 	Group  []float64 // the number of the spectrum that the pixel is summed into
 	Masked []bool    // the pixel is not to be used
+
+	Ignored []string // the columns of a sheet that mean nothing here
 }
 
 // NewInstrument spans the given pixel ids, which must differ, and has no tables yet.

@@ -22,7 +22,7 @@ type Quantity struct {
 var (
 	Time = Quantity{"time", "us", spellings(map[float64]string{
 		1: "ps picosecond", 1e3: "ns nsec nanosecond", 1e6: "us µs μs usec microsec microsecond", 1e9: "ms msec millisecond",
-		1e12: "s sec second", 60e12: "min minute", 3600e12: "h hr hour",
+		1e12: "s sec second", 60e12: "min minute", 3600e12: "h hr hour", 86400e12: "d day",
 	})}
 	Length = Quantity{"length", "m", spellings(map[float64]string{
 		1: "um µm μm micron micrometre micrometer", 1e3: "mm millimetre millimeter", 1e4: "cm centimetre centimeter", 1e6: "m metre meter",

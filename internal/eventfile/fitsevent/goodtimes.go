@@ -19,7 +19,7 @@ func isGoodTimes(hdu *fits.HDU) bool {
 	return hdu.Kind == "BINTABLE" && (strings.HasPrefix(name, "GTI") || keyword(hdu, "HDUCLAS1") == "GTI")
 }
 
-// GoodTimes gives the times that all good-time tables share.
+// GoodTimes gives the times that all good-time tables share, as column TIME would store them.
 func (r *Reader) GoodTimes() ([]event.Interval, error) {
 	var shared []event.Interval
 	found := false
@@ -52,7 +52,8 @@ func (r *Reader) readIntervals(hdu *fits.HDU) ([]event.Interval, error) {
 	}
 	starts, startErr := t.values(t.find("START"))
 	stops, stopErr := t.values(t.find("STOP"))
-	if err := cmp.Or(startErr, stopErr); err != nil {
+	onClock, clockErr := r.ontoEventClock(t)
+	if err := cmp.Or(startErr, stopErr, clockErr); err != nil {
 		return nil, err
 	}
 	intervals := make([]event.Interval, len(starts))
@@ -60,7 +61,7 @@ func (r *Reader) readIntervals(hdu *fits.HDU) ([]event.Interval, error) {
 		if !(starts[i] <= stops[i]) {
 			return nil, event.Damaged("row %d of the good-time table in HDU %d runs from %v to %v", i+1, hdu.Index, starts[i], stops[i])
 		}
-		intervals[i] = event.Interval{Start: starts[i], Stop: stops[i]}
+		intervals[i] = event.Interval{Start: onClock(starts[i]), Stop: onClock(stops[i])}
 	}
 	return unite(intervals), nil
 }

@@ -16,19 +16,20 @@ import (
 // Reader is an open FITS file.
 type Reader struct {
 	*table
-	hdus []*fits.HDU
+	hdus    []*fits.HDU
+	options event.Options
 }
 
-// Open reads all headers, so that a file cut short anywhere is refused. Without an index it takes the table of events.
-func Open(src *raster.Source, index *int) (*Reader, error) {
-	r := &Reader{}
+// Open reads all headers, so that a file cut short anywhere is refused. By default it takes the table of events.
+func Open(src *raster.Source, options event.Options) (*Reader, error) {
+	r := &Reader{options: options}
 	for hdu, err := range fits.Walk(src) {
 		if err != nil {
 			return nil, err
 		}
 		r.hdus = append(r.hdus, hdu)
 	}
-	hdu, err := r.choose(index)
+	hdu, err := r.choose(options.HDU)
 	if err != nil {
 		return nil, err
 	}

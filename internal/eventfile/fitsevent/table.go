@@ -18,17 +18,11 @@ const maxElements = 32
 // table is a binary table as columns of numbers.
 type table struct {
 	src      *raster.Source
+	hdu      *fits.HDU
 	layout   *fits.Table
 	contents event.Contents
 	cells    []cell // by column
 }
-
-// unsigned gives the TZERO by which each integer type stands for its counterpart.
-// Adding that in float64 would round away the small values of a 64-bit column.
-var unsigned = map[dtype.Type]struct {
-	zero  float64
-	other dtype.Type
-}{dtype.Uint8: {-1 << 7, dtype.Int8}, dtype.Int16: {1 << 15, dtype.Uint16}, dtype.Int32: {1 << 31, dtype.Uint32}, dtype.Int64: {1 << 63, dtype.Uint64}}
 
 func openTable(src *raster.Source, hdu *fits.HDU) (*table, error) {
 	if keyword(hdu, "ZTABLE") == "T" {
@@ -41,7 +35,7 @@ func openTable(src *raster.Source, hdu *fits.HDU) (*table, error) {
 	if size, ok := raster.Product(layout.Rows, layout.RowBytes); !ok || size > hdu.DataSize || layout.RowBytes == 0 || layout.RowBytes > maxRowBytes {
 		return nil, event.Damaged("HDU %d declares %d rows of %d bytes", hdu.Index, layout.Rows, layout.RowBytes)
 	}
-	t := &table{src: src, layout: layout, contents: event.NewContents("fits", layout.Rows)}
+	t := &table{src: src, hdu: hdu, layout: layout, contents: event.NewContents("fits", layout.Rows)}
 	for _, column := range layout.Columns {
 		column.Name = cmp.Or(column.Name, fmt.Sprint("col", column.Number))
 		if err := t.addField(hdu, column); err != nil {
@@ -70,7 +64,7 @@ func (t *table) addField(hdu *fits.HDU, field fits.Column) error {
 	case field.Repeat == 1:
 		return t.addElement(hdu, field, field.Name, 0)
 	default:
-		t.contents.Omit(field.Name, fmt.Errorf("it has %d numbers for each event; use %s_1 to %[2]s_%[1]d", field.Repeat, field.Name))
+		t.contents.Explain(field.Name, fmt.Errorf("it has %d numbers for each event; use %s_1 to %[2]s_%[1]d", field.Repeat, field.Name))
 		for i := range int(field.Repeat) {
 			if err := t.addElement(hdu, field, fmt.Sprintf("%s_%d", field.Name, i+1), i); err != nil {
 				return err
@@ -96,13 +90,13 @@ func (t *table) addElement(hdu *fits.HDU, field fits.Column, name string, elemen
 	}
 	scaleErr, zeroErr := readReal(hdu, key("TSCAL"), &column.Scale), readReal(hdu, key("TZERO"), &column.Zero)
 	c := cell{offset: int(field.Offset) + element*size, size: size}
-	if u, ok := unsigned[field.Type]; ok && column.Scale == 1 && column.Zero == u.zero {
+	if other, ok := fits.Counterpart(field.Type, column.Scale, column.Zero); ok {
 		c.flip = 1 << (8*size - 1)
-		column.Type, column.Zero = u.other, 0
-		if u.zero < 0 {
-			column.Null -= int64(c.flip)
-		} else {
+		column.Type, column.Zero = other, 0
+		if other.IsUnsigned() {
 			column.Null += int64(c.flip)
+		} else {
+			column.Null -= int64(c.flip)
 		}
 	}
 	t.cells = append(t.cells, c)

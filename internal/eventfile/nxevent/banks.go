@@ -59,14 +59,20 @@ func entryOf(n node) string {
 	return ""
 }
 
-// findGroups lists the NXevent_data groups, bank2 before bank10.
-func (r *Reader) findGroups() ([]node, error) {
-	nodes, err := walk(r.file.Root(), func(n node) bool {
-		return n.class != "NXlog" && n.class != "NXevent_data" && n.name() != "DASlogs"
-	}, true)
-	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.class != "NXevent_data" })
+// mayHoldDetectors spares a search the logs, which are most of a file's groups.
+func mayHoldDetectors(n node) bool {
+	return n.class != "NXlog" && n.class != "NXevent_data" && n.name() != "DASlogs"
+}
+
+// findGroups lists the NXevent_data groups, bank2 before bank10, and the monitors that hold events themselves.
+func (r *Reader) findGroups() (banks, monitors []node, err error) {
+	nodes, err := walk(r.file.Root(), mayHoldDetectors, true)
 	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(len(a.at)-len(b.at), strings.Compare(a.at, b.at)) })
-	return nodes, err
+	monitors = slices.DeleteFunc(ofClass(nodes, "NXmonitor"), func(n node) bool {
+		times, _ := field(n.Group, "event_time_offset", "event_time_of_flight")
+		return times == nil
+	})
+	return ofClass(nodes, "NXevent_data"), monitors, err
 }
 
 func (r *Reader) chooseGroups() (chosen []node, err error) {
@@ -84,16 +90,16 @@ func (r *Reader) chooseGroups() (chosen []node, err error) {
 }
 
 func (r *Reader) defaultGroups() ([]node, error) {
-	all, err := r.findGroups()
+	all, monitors, err := r.findGroups()
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
+	if len(all)+len(monitors) == 0 {
 		return nil, errors.New("it has no NXevent_data group; if its events are in a group of another class, name that in `groups`")
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(n node) bool { return n.parent.class == "NXmonitor" || setAside.MatchString(n.name()) })
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("it has only monitors and rejected events; to read those, name them in `groups`: %s", listPaths(all))
+		return nil, fmt.Errorf("it has only monitors and rejected events; to read those, name them in `groups`: %s", listPaths(append(all, monitors...)))
 	}
 	if slices.ContainsFunc(chosen, func(n node) bool { return entryOf(n) != entryOf(chosen[0]) }) {
 		return nil, fmt.Errorf("it has events in several entries; choose with `groups` among %s", listPaths(chosen))
@@ -104,21 +110,23 @@ func (r *Reader) defaultGroups() ([]node, error) {
 func (r *Reader) namedGroups(name string) ([]node, error) {
 	at := path.Join("/", name)
 	group, err := r.file.Group(at)
-	if !notFound(err) {
+	if !hdf5.IsNotFound(err) {
 		return []node{{Group: group, at: at}}, err
 	}
-	all, err := r.findGroups()
+	all, monitors, err := r.findGroups()
 	if err != nil {
 		return nil, err
 	}
 	matches := func(pattern, name string) bool { ok, _ := path.Match(pattern, name); return ok }
-	chosen := slices.DeleteFunc(slices.Clone(all), func(n node) bool {
-		return !matches(at, n.at) && !matches(name, n.name()) && !matches(name, n.parent.name())
-	})
-	if len(chosen) == 0 {
-		return nil, fmt.Errorf("`groups` names %s, but its NXevent_data groups are: %s", name, listPaths(all))
+	for _, groups := range [][]node{all, monitors} { // so that a wide pattern adds no monitor to the banks
+		chosen := slices.DeleteFunc(slices.Clone(groups), func(n node) bool {
+			return !matches(at, n.at) && !matches(name, n.name()) && !matches(name, n.parent.name())
+		})
+		if len(chosen) > 0 {
+			return chosen, nil
+		}
 	}
-	return chosen, nil
+	return nil, fmt.Errorf("`groups` names %s, but its groups of events are: %s", name, listPaths(append(all, monitors...)))
 }
 
 func listPaths(nodes []node) string {

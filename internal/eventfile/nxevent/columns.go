@@ -1,6 +1,7 @@
 package nxevent
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func (r *Reader) describe() error {
 		return err
 	}
 	if lacking := r.withoutPulses(); lacking != nil {
-		r.contents.Omit("pulse_time", lacking)
+		r.contents.Explain("pulse_time", lacking)
 	} else {
 		r.contents.Time = "pulse_time"
 		r.contents.Add("pulse_time", dtype.Float64, "s").PerPulse = true
@@ -82,7 +83,11 @@ func (r *Reader) add(name, unit string, parts []part) *event.Column {
 func (r *Reader) addIDs() {
 	parts, lacking := r.collect(func(b *bank) *hdf5.Dataset { return b.id })
 	if lacking != nil {
-		r.contents.Omit("event_id", fmt.Errorf("%s has no event_id", lacking.at))
+		omit := r.contents.Explain
+		if slices.ContainsFunc(r.banks, func(b *bank) bool { return b.id != nil }) {
+			omit = r.contents.Omit
+		}
+		omit("event_id", fmt.Errorf("%s has no event_id", lacking.at))
 		return
 	}
 	r.add("event_id", "", parts)
@@ -112,7 +117,7 @@ func (r *Reader) addFlightTimes() error {
 	}
 	stored := *r.add("event_time_offset", unit, parts)
 	if unknown != nil {
-		r.contents.Omit("tof_us", unknown)
+		r.contents.Explain("tof_us", unknown)
 		return nil
 	}
 	view := r.add("tof_us", "us", parts)
@@ -138,7 +143,7 @@ func (r *Reader) addFurtherColumns() error {
 			return nil
 		})
 		if lacking != nil {
-			r.contents.Omit(link.Name, fmt.Errorf("in %s it is not a list with a number for each event", lacking.at))
+			r.omitField(link.Name, lacking)
 			continue
 		}
 		unit, err := r.unit(parts[first].data)
@@ -148,4 +153,18 @@ func (r *Reader) addFurtherColumns() error {
 		r.add(link.Name, unit, parts)
 	}
 	return nil
+}
+
+func (r *Reader) omitField(name string, lacking *bank) {
+	b := r.banks[r.telling()[0]]
+	data, _ := field(b.Group, name)
+	reason := fmt.Errorf("in %s it is not a list with a number for each event", lacking.at)
+	switch {
+	case data != nil && lacking == b && b.zero != nil && isList(data) && data.Len() == b.zero.Len():
+		r.contents.Explain(name, errors.New("it has a value for each pulse, so name it as a log: in `logs` of filter, or in `carry` of load_events"))
+	case data != nil && int64(data.Len()) >= b.events:
+		r.contents.Omit(name, reason)
+	default:
+		r.contents.Explain(name, reason)
+	}
 }

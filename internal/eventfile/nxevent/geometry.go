@@ -9,10 +9,11 @@ import (
 
 	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/hdf5"
+	"jobrunner/internal/nexus"
 )
 
 // beam is where the sample is, and the way to it from the source.
-type beam struct{ sample, incident vector }
+type beam struct{ sample, incident nexus.Vector }
 
 // pixels is the flight paths of some detector pixels.
 type pixels struct {
@@ -74,35 +75,33 @@ func (r *Reader) detectors(nodes []node) (holders []node) {
 // readBeam gives L1 as 0 if the file places no source. A sample that is not placed is at the origin.
 func (r *Reader) readBeam(nodes []node) (b beam, l1 float64, err error) {
 	if samples := ofClass(nodes, "NXsample"); len(samples) > 0 {
-		c, _, err := r.readChain(samples[0].Group)
-		if err != nil {
+		if b.sample, err = r.readPlace(samples[0].Group); err != nil {
 			return b, 0, err
 		}
-		b.sample = c.apply(vector{})
 	}
 	// Flight times start at the moderator.
 	for _, source := range slices.Concat(ofClass(nodes, "NXmoderator"), ofClass(nodes, "NXsource")) {
-		if b.incident, err = r.readIncident(source.Group, b.sample); err != nil || b.incident.length() > 0 {
+		if b.incident, err = r.readIncident(source.Group, b.sample); err != nil || b.incident.Length() > 0 {
 			break
 		}
 	}
-	return b, b.incident.length(), err
+	return b, b.incident.Length(), err
 }
 
-func (r *Reader) readIncident(source *hdf5.Group, sample vector) (vector, error) {
+func (r *Reader) readIncident(source *hdf5.Group, sample nexus.Vector) (nexus.Vector, error) {
 	c, placed, err := r.readChain(source)
 	distance, fieldErr := field(source, "distance")
 	switch err := cmp.Or(err, fieldErr); {
 	case err != nil:
-		return vector{}, err
+		return nexus.Vector{}, err
 	case len(c) == 0 && distance != nil:
 		// It should be negative, being upstream, but files have either sign.
 		metres, err := r.setting(distance, event.Length, "m")
-		return vector{0, 0, math.Abs(metres)}, err
+		return nexus.Vector{0, 0, math.Abs(metres)}, err
 	case !placed:
-		return vector{}, nil
+		return nexus.Vector{}, nil
 	}
-	return sample.minus(c.apply(vector{})), nil
+	return sample.Minus(c.Apply(nexus.Vector{})), nil
 }
 
 // readPixels gives none for a detector that lacks ids or positions.
@@ -136,14 +135,14 @@ func (r *Reader) readPixels(detector *hdf5.Group, b beam) (p pixels, err error) 
 	}
 	offsets, err := r.readOffsets(detector, numbers)
 	for _, offset := range offsets {
-		scattered := c.apply(offset).minus(b.sample)
-		p.l2, p.twoTheta = append(p.l2, scattered.length()), append(p.twoTheta, b.incident.angleTo(scattered))
+		scattered := c.Apply(offset).Minus(b.sample)
+		p.l2, p.twoTheta = append(p.l2, scattered.Length()), append(p.twoTheta, b.incident.AngleTo(scattered))
 	}
 	return p, err
 }
 
-func (r *Reader) readOffsets(detector *hdf5.Group, numbers *hdf5.Dataset) ([]vector, error) {
-	offsets, found := make([]vector, numbers.Len()), false
+func (r *Reader) readOffsets(detector *hdf5.Group, numbers *hdf5.Dataset) ([]nexus.Vector, error) {
+	offsets, found := make([]nexus.Vector, numbers.Len()), false
 	for axis, name := range []string{"x_pixel_offset", "y_pixel_offset", "z_pixel_offset"} {
 		data, err := field(detector, name)
 		var values []float64

@@ -42,6 +42,7 @@ func (r *Reader) readTiming() (*timing, error) {
 		return nil, err
 	}
 	shared := t.merge(lists)
+	r.warnOfStrayPulses(t, lists)
 	for i, b := range r.banks {
 		if b.events == 0 {
 			continue
@@ -88,13 +89,23 @@ func (r *Reader) pulseTimes(t *timing) ([][]float64, error) {
 // merge sets the run's pulses, and reports whether every bank lists exactly those.
 func (t *timing) merge(lists [][]float64) (shared bool) {
 	shared = true
+	sorted := 0 // sorting only when the list has doubled bounds both time and memory
 	for _, list := range lists {
 		switch {
 		case t.Times == nil:
 			t.Times = list
 		case list != nil && !slices.Equal(list, t.Times):
-			t.Times, shared = distinct(slices.Concat(t.Times, list)), false
+			if shared {
+				t.Times, shared = slices.Clone(t.Times), false
+			}
+			if t.Times = append(t.Times, list...); len(t.Times) > 2*sorted {
+				t.Times = distinct(t.Times)
+				sorted = len(t.Times)
+			}
 		}
+	}
+	if !shared {
+		t.Times = distinct(t.Times)
 	}
 	times := distinct(slices.Clone(t.Times))
 	if len(times) > 1 {

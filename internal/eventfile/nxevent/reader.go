@@ -51,7 +51,11 @@ func (r *Reader) start() error {
 	if err := r.describe(); err != nil {
 		return err
 	}
-	return r.checkWhole()
+	if err := r.checkWhole(); err != nil || r.options.Warn == nil {
+		return err
+	}
+	r.warnOfMasks()
+	return nil
 }
 
 // checkWhole refuses files to which more may come, since nothing in them says how many events to expect.

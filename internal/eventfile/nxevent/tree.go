@@ -2,14 +2,10 @@ package nxevent
 
 import (
 	"errors"
-	"fmt"
 	"path"
 
-	"jobrunner/internal/eventfile/event"
 	"jobrunner/internal/hdf5"
 )
-
-const maxDepth = 16
 
 // node is a group, and the way by which it was reached.
 type node struct {
@@ -26,7 +22,7 @@ func (n node) name() string { return path.Base(n.at) }
 func walk(top *hdf5.Group, enter func(node) bool, strict bool) ([]node, error) {
 	var found []node
 	level, seen := []node{{Group: top, at: top.Path()}}, map[hdf5.ID]bool{top.ID(): true}
-	for depth := 0; depth < maxDepth && len(level) > 0; depth++ {
+	for len(level) > 0 {
 		var next []node
 		for _, parent := range level {
 			children, err := parent.children(strict)
@@ -57,7 +53,7 @@ func (n node) children(strict bool) ([]node, error) {
 	for _, link := range links {
 		object, err := n.Get(link.Name)
 		_, missing := errors.AsType[*hdf5.MissingFileError](err)
-		if notFound(err) || missing && !strict || errors.Is(err, errors.ErrUnsupported) {
+		if hdf5.IsNotFound(err) || missing && !strict || errors.Is(err, errors.ErrUnsupported) {
 			continue
 		}
 		if err != nil {
@@ -74,16 +70,11 @@ func (n node) children(strict bool) ([]node, error) {
 	return children, nil
 }
 
-func notFound(err error) bool {
-	_, ok := errors.AsType[*hdf5.NotFoundError](err)
-	return ok
-}
-
 // field finds the first of a group's datasets that goes by one of these names. It is nil if there is none.
 func field(g *hdf5.Group, names ...string) (*hdf5.Dataset, error) {
 	for _, name := range names {
 		object, err := g.Get(name)
-		if err != nil && !notFound(err) {
+		if err != nil && !hdf5.IsNotFound(err) {
 			return nil, err
 		}
 		if data, ok := object.(*hdf5.Dataset); ok && err == nil {
@@ -104,52 +95,4 @@ func text(g *hdf5.Group, name string) (string, error) {
 		return "", err
 	}
 	return values[0], nil
-}
-
-// unit is a field's unit as the caller or else the file spells it, or "".
-func (r *Reader) unit(data hdf5.Object) (string, error) {
-	for _, key := range []string{data.Path(), path.Base(data.Path())} {
-		if unit, ok := r.options.Units[key]; ok {
-			return unit, nil
-		}
-	}
-	unit, err := data.Text("units")
-	if unit != "" || err != nil {
-		return unit, err
-	}
-	return data.Text("unit")
-}
-
-// ratio converts a field's values to the given unit.
-func (r *Reader) ratio(data *hdf5.Dataset, q event.Quantity, to string) (event.Ratio, error) {
-	unit, err := r.unit(data)
-	if err != nil {
-		return same, err
-	}
-	ratio, known := q.Ratio(unit, to)
-	if known {
-		return ratio, nil
-	}
-	return same, unitError(data.Path(), path.Base(data.Path()), unit, q)
-}
-
-func unitError(what, key, unit string, q event.Quantity) error {
-	problem := "has no units attribute"
-	if unit != "" {
-		problem = fmt.Sprintf("is in %q, which is no unit of %s", unit, q.Name)
-	}
-	return fmt.Errorf("%s %s; give its unit in the field `units` of load_events, as in `units: {%s: %s}`", what, problem, key, q.Example)
-}
-
-// measure reads a field in the given unit.
-func (r *Reader) measure(data *hdf5.Dataset, q event.Quantity, to string) ([]float64, error) {
-	ratio, err := r.ratio(data, q, to)
-	if err != nil {
-		return nil, err
-	}
-	values, err := data.Float64s()
-	for i, v := range values {
-		values[i] = ratio.Apply(v)
-	}
-	return values, err
 }

@@ -17,11 +17,12 @@ import (
 type columns map[string][]float64
 
 // Read tells the format by content. A sheet has the columns id, L2 and two_theta, in metres and degrees unless their
-// names say otherwise ("L2 (mm)", "two_theta_rad"), or else id and DIFC. It may have L1, DIFA, TZERO, group and use.
+// names say otherwise ("L2 (mm)", "two_theta_rad"), or else id and DIFC. It may have L1, DIFA, TZERO (or T0 or ZERO), group and use.
 func Read(path string) (*event.Instrument, error) {
 	table, err := readCalibration(path)
+	var ignored []string
 	if errors.Is(err, hdf5.ErrNotHDF5) {
-		table, err = readSheet(path)
+		table, ignored, err = readSheet(path)
 	}
 	if err != nil {
 		return nil, err
@@ -30,6 +31,7 @@ func Read(path string) (*event.Instrument, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	in.Ignored = ignored
 	return in, nil
 }
 
@@ -42,7 +44,7 @@ func readCalibration(path string) (table columns, err error) {
 	table = columns{}
 	for _, name := range []string{"detid", "difc", "difa", "tzero", "group", "use"} {
 		data, err := file.Dataset("/calibration/" + name)
-		if _, absent := errors.AsType[*hdf5.NotFoundError](err); absent {
+		if hdf5.IsNotFound(err) {
 			if name == "detid" || name == "difc" {
 				return nil, fmt.Errorf("%w, so it is not a calibration file as Mantid's SaveDiffCal writes them", err)
 			}
@@ -97,14 +99,22 @@ func (c columns) instrument() (*event.Instrument, error) {
 	return in, nil
 }
 
-// complete supplies the terms that a calibration leaves out, and takes a DIFC of 0 to mean that there is none.
+func matters(term float64) bool { return math.Abs(term) > 0 }
+
+// complete supplies the terms that a calibration leaves out. A pixel has no calibration if its DIFC is 0,
+// or if it lacks a term that others have.
 func (c columns) complete() {
-	for _, name := range []string{"difa", "tzero"} {
-		if c[name] == nil {
-			c[name] = make([]float64, len(c["difc"]))
-		}
-	}
 	for i, difc := range c["difc"] {
 		c["difc"][i] = cmp.Or(difc, math.NaN())
+	}
+	for _, name := range []string{"difa", "tzero"} {
+		if !slices.ContainsFunc(c[name], matters) {
+			c[name] = make([]float64, len(c["difc"]))
+		}
+		for i, term := range c[name] {
+			if math.IsNaN(term) {
+				c["difc"][i] = term
+			}
+		}
 	}
 }

@@ -36,6 +36,24 @@ func TestSheets(t *testing.T) {
 	}
 }
 
+func TestTermsOfACalibration(t *testing.T) {
+	for text, want := range map[string]string{
+		"id,DIFC,DIFA,T0\n1,5000,2,100\n":                            "[5000] [2] [100] []",
+		"id,difC,difA,difB,Zero\n1,5000,2,0,100\n":                   "[5000] [2] [100] []",
+		"id,DIFC (us/A),TZERO (us),DIFA (us/A^2)\n1,5000,100,2\n":    "[5000] [2] [100] []",
+		"id,DIFC [ms/Å],T0 [ms],DIFA [ms/Å²]\n1,5,0.125,0.25\n":      "[5000] [250] [125] []",
+		"id,DIFC,TZERO\n,ms/angstrom,ns\n1,5,2000\n":                 "[5000] [0] [2] []",
+		"id,DIFC,DIFC (old),offset,tzero_error\n1,5000,4000,100,1\n": "[5000] [0] [0] [DIFC (old) offset tzero_error]",
+		"id,DIFC,DIFA,TZERO\n1,5000,,0\n2,4000,,\n":                  "[5000 4000] [0 0] [0 0] []",
+		"id,DIFC,DIFA,TZERO\n1,5000,1,\n2,4000,,3\n3,3000,2,4\n":     "[NaN NaN 3000] [1 NaN 2] [NaN 3 4] []",
+	} {
+		in := testenv.Must(Read(save(t, text)))(t)
+		if got := fmt.Sprint(in.DIFC, in.DIFA, in.TZero, in.Ignored); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestBadSheets(t *testing.T) {
 	for text, cause := range map[string]string{
 		"id,L2\n1,2\n":                         "needs the columns",
@@ -45,6 +63,8 @@ func TestBadSheets(t *testing.T) {
 		"id,L2,tth\n1,2,3\n9000000000,2,3\n":   "may span",
 		"id,L1,L2,tth\n1,9,2,3\n2,10,2,3\n":    "L1",
 		"id,L2,tth\n,feet,deg\n1,2,3\n2,2,3\n": "feet",
+		"id,DIFC,TZERO (ticks)\n1,2,3\n":       "TZERO (ticks)",
+		"id,difC,difB\n1,2,0\n2,2,3\n":         "line 3: DIFB",
 	} {
 		if _, err := Read(save(t, text)); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "pixels.csv") {
 			t.Errorf("%q gives %v, want %q", text, err, cause)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"jobrunner/internal/eventfile/event"
@@ -21,55 +22,88 @@ type heading struct {
 
 var (
 	punctuation = regexp.MustCompile(`[^\pL\d°]`)
+	perAngstrom = regexp.MustCompile(`(?:per)?(?:a|å|aa|ang|angstroms?|ångströms?)[12]?$`)
 	headings    = []heading{
 		{name: "detid", pattern: regexp.MustCompile(`^(?:(?:pixel|detector|det|event)?id|pixel|detectornumber)()$`)},
 		{"l1", regexp.MustCompile(`^l1(.*)`), &event.Length, "m", "m"},
 		{"l2", regexp.MustCompile(`^(?:l2|distance)(.*)`), &event.Length, "m", "m"},
 		{"twotheta", regexp.MustCompile(`^(?:twotheta|2theta|2θ|2th|tth|polarangle)(.*)`), &event.Angle, "deg", "rad"},
-		{name: "difc", pattern: regexp.MustCompile(`^difc()$`)},
-		{name: "difa", pattern: regexp.MustCompile(`^difa()$`)},
-		{"tzero", regexp.MustCompile(`^tzero(.*)`), &event.Time, "us", "us"},
+		{"difc", regexp.MustCompile(`^difc(.*)`), &event.Time, "us", "us"},
+		{"difa", regexp.MustCompile(`^difa(.*)`), &event.Time, "us", "us"},
+		{name: "difb", pattern: regexp.MustCompile(`^difb()$`)},
+		{"tzero", regexp.MustCompile(`^(?:tzero|t0|zero)(.*)`), &event.Time, "us", "us"},
 		{name: "group", pattern: regexp.MustCompile(`^group()$`)},
 		{name: "use", pattern: regexp.MustCompile(`^use()$`)},
 	}
 )
 
-// match gives the conversion for a column that this heading names.
-func (h heading) match(column sheet.Column) (event.Ratio, bool) {
-	plain := func(text string) string { return punctuation.ReplaceAllString(strings.ToLower(text), "") }
+func plain(text string) string { return punctuation.ReplaceAllString(strings.ToLower(text), "") }
+
+// match reports whether this heading names a column, and in a unit that is known, and gives the conversion.
+func (h heading) match(column sheet.Column) (_ event.Ratio, named, known bool) {
 	found := h.pattern.FindStringSubmatch(plain(column.Name))
 	if found == nil || h.quantity == nil {
-		return event.Ratio{Scale: 1, Divisor: 1}, found != nil
+		return event.Ratio{Scale: 1, Divisor: 1}, found != nil, found != nil
 	}
-	return h.quantity.Ratio(cmp.Or(found[1], plain(column.Unit), h.assumed), h.kept)
+	unit := cmp.Or(found[1], plain(column.Unit), h.assumed)
+	if strings.HasPrefix(h.name, "dif") {
+		unit = perAngstrom.ReplaceAllString(unit, "")
+	}
+	ratio, known := h.quantity.Ratio(unit, h.kept)
+	_, bracketed := sheet.CutUnit(column.Name)
+	return ratio, known || found[1] == plain(bracketed), known
 }
 
-func readSheet(path string) (columns, error) {
+// readSheet also names the columns that it does not know.
+func readSheet(path string) (table columns, ignored []string, err error) {
 	s, err := sheet.Read(path, "id")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	table := columns{}
+	table = columns{}
 	var names []string
 	for _, column := range s.Columns {
 		names = append(names, strings.TrimSpace(column.Name+" "+column.Unit))
-		for _, h := range headings {
-			ratio, ok := h.match(column)
-			if !ok {
-				continue
-			}
-			if table[h.name] != nil {
-				return nil, fmt.Errorf("%s: the column %q gives the same as an earlier one; remove one of them", path, column.Name)
-			}
-			if table[h.name], err = numbers(column, s.Lines, ratio); err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
+		if known, err := table.add(column, s.Lines); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", path, err)
+		} else if !known {
+			ignored = append(ignored, column.Name)
 		}
 	}
 	if table["detid"] == nil || table["difc"] == nil && (table["l2"] == nil || table["twotheta"] == nil) {
-		return nil, fmt.Errorf("%s: it needs the columns id, L2 and two_theta, or id and DIFC, but has %s", path, strings.Join(names, ", "))
+		return nil, nil, fmt.Errorf("%s: it needs the columns id, L2 and two_theta, or id and DIFC, but has %s", path, strings.Join(names, ", "))
 	}
-	return table, nil
+	if err := table.checkTerms(s); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return table, ignored, nil
+}
+
+func (c columns) add(column sheet.Column, lines []int) (known bool, err error) {
+	for _, h := range headings {
+		if ratio, _, known := h.match(column); known && c[h.name] != nil {
+			return false, fmt.Errorf("the column %q gives the same as an earlier one; remove one of them", column.Name)
+		} else if known {
+			c[h.name], err = numbers(column, lines, ratio)
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// checkTerms refuses a calibration with a term that would be left out.
+func (c columns) checkTerms(s *sheet.Sheet) error {
+	if row := slices.IndexFunc(c["difb"], matters); row >= 0 {
+		return fmt.Errorf("line %d: DIFB is not 0, and cannot be applied; calibrate with DIFC, DIFA and TZERO alone", s.Lines[row])
+	}
+	for _, column := range s.Columns {
+		for _, h := range headings {
+			if _, named, _ := h.match(column); named && h.quantity == &event.Time && c[h.name] == nil {
+				return fmt.Errorf("the unit of the column %q is not known; give its times in us", strings.TrimSpace(column.Name+" "+column.Unit))
+			}
+		}
+	}
+	return nil
 }
 
 func numbers(column sheet.Column, lines []int, ratio event.Ratio) ([]float64, error) {

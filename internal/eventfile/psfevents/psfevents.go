@@ -46,7 +46,7 @@ type words struct {
 }
 
 func (r *Reader) words(from, to int64) *words {
-	w := &words{bufio.NewScanner(event.Section(r.Source, from, to)), from}
+	w := &words{bufio.NewScanner(r.Section(from, to)), from}
 	w.Buffer(make([]byte, bufio.MaxScanTokenSize), 0)
 	w.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, word, err := bufio.ScanWords(data, atEOF)

@@ -80,6 +80,9 @@ def write_mixed():
         log = group(group(group(entry, "selog", "IXselog"), "Temp", "IXseblock"), "value_log", "NXlog")
         field(log, "time", [72000, 69000, 70500], "ms", start="2026-03-01T10:59:00Z")
         field(log, "value", [3, 1, 2], "K")
+        ticks = group(entry, "field", "NXlog")
+        field(ticks, "time", [42, 48], "s", start="2026-03-01 12:00", scaling_factor=0.25)
+        field(ticks, "value", [1, 2], "T")
 
 
 def write_refused():
@@ -114,7 +117,8 @@ def write_geometry(name, angles):
         field(group(instrument, "moderator", "NXmoderator"), "distance", -1500.0, "cm")
         sample = group(entry, "sample", "NXsample")
         sample["depends_on"] = "up"
-        field(sample, "up", 0.1, "m", transformation_type="translation", vector=[0, 1, 0], depends_on=".")
+        field(sample, "up", 0.1, "m", transformation_type="translation", vector=[0, 1, 0], depends_on="gravity")
+        field(sample, "gravity", np.nan, vector=[0, -1, 0], depends_on=".")
         panel = group(instrument, "panel", "NXdetector")
         panel["detector_number"] = np.arange(1, 7).reshape(2, 3)
         field(panel, "x_pixel_offset", [-10.0, 0, 10], "mm")

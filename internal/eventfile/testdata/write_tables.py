@@ -2,6 +2,7 @@
 
 import json
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,12 @@ columns = {
     "maybe": pa.array(whole < 50, mask=gaps),
     "f64": pa.array(rng.random(ROWS)),
     "when": pa.array(whole * 250, pa.timestamp("ms")),
+    "flight": pa.array(whole * 1000, pa.duration("ns")),
+    "chopper": pa.array([{"delay": int(i)} for i in whole], pa.struct([("delay", pa.duration("ms"))])),
+    "clock": pa.array((whole * 250).astype("i4"), pa.time32("ms")),
+    "fine_clock": pa.array(whole * 250_000_000, pa.time64("ns")),
+    "price": pa.array([Decimal(int(i) - 50) / 4 for i in whole], pa.decimal128(9, 2), mask=gaps),
+    "sum": pa.array([Decimal(int(i) - 50) * 10**9 / 4 for i in whole], pa.decimal128(21, 1)),
 }
 schema = pa.schema(
     pa.field(name, a.type, name not in ("u8", "f64"), {"unit": "keV"} if name == "f64" else None) for name, a in columns.items()
@@ -47,6 +54,19 @@ pq.write_table(
     write_batch_size=50,
 )
 pq.write_table(table, folder / "plain.parquet", compression="none", use_dictionary=False, write_statistics=False)
+split = dict.fromkeys(["i16", "holes", "f32", "f64", "when", "sum"], "BYTE_STREAM_SPLIT")
+for version in "1.0", "2.0":
+    pq.write_table(
+        table,
+        folder / f"split{version}.parquet",
+        compression="lz4",
+        use_dictionary=False,
+        column_encoding=split,
+        data_page_version=version,
+        data_page_size=2000,
+        write_batch_size=100,
+        store_decimal_as_integer=True,
+    )
 for compression, rows in [(None, 333), ("lz4", ROWS), ("zstd", 700)]:
     with pa.ipc.new_file(folder / f"{compression}.arrow", schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as out:
         out.write_table(table, rows)
@@ -60,4 +80,7 @@ damaged[levels + 5] ^= 0x10
 expected = {
     name: columns[name].cast("double", safe=False).to_pylist() for name in ["u8", "i16", "u32", "holes", "f32", "flag", "maybe", "f64"]
 }
-(folder / "expected.json").write_text(json.dumps(expected | {"when": (whole / 4).tolist()}))
+expected["when"] = (whole / 4).tolist()
+expected["whole"] = whole.tolist()
+expected |= {name: [x if x is None else float(x) for x in columns[name].to_pylist()] for name in ["price", "sum"]}
+(folder / "expected.json").write_text(json.dumps(expected))

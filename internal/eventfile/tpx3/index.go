@@ -10,8 +10,9 @@ import (
 // index lets any segment of a file be decoded alone.
 type index struct {
 	segments []segment
-	starts   []int64 // the first hit of each segment, and then the total
-	triggers []int64 // in steps, in order
+	starts   []int64   // the first hit of each segment, and then the total
+	triggers []int64   // in steps, in order
+	kinds    [256]bool // by top byte: it has such packets besides pixels and those triggers
 }
 
 type segment struct {
@@ -20,8 +21,8 @@ type segment struct {
 }
 
 // startClock sets the clock to the first global time or, in a file that has none, to the first trigger or else hit.
-func startClock(src *raster.Source) (clock, error) {
-	var global clock
+func startClock(src *raster.Source, triggerKind packet) (clock, error) {
+	global := clock{trigger: triggerKind}
 	var hit, trigger packet
 	found := false
 	for offset := int64(0); offset < src.Size() && !found; {
@@ -48,9 +49,9 @@ func startClock(src *raster.Source) (clock, error) {
 	case found:
 		return global, nil
 	case trigger != 0:
-		return clock{now: trigger.triggerTicks(), follows: true}, nil
+		return clock{now: trigger.triggerTicks(), trigger: triggerKind, follows: true}, nil
 	}
-	return clock{now: hit.hitTicks(), follows: true}, nil
+	return clock{now: hit.hitTicks(), trigger: triggerKind, follows: true}, nil
 }
 
 // indexer is the state of the pass that makes an index.
@@ -61,8 +62,8 @@ type indexer struct {
 	triggerChip uint8
 }
 
-func readIndex(src *raster.Source) (index, error) {
-	start, err := startClock(src)
+func readIndex(src *raster.Source, triggerKind packet) (index, error) {
+	start, err := startClock(src, triggerKind)
 	x := indexer{clock: start, triggerChip: 255}
 	for offset := int64(0); err == nil && offset < src.Size(); {
 		x.segments, x.starts = append(x.segments, segment{offset, x.clock}), append(x.starts, x.hits)
@@ -85,6 +86,8 @@ func (x *indexer) add(chip uint8, packets []packet) {
 			x.sums++
 		} else if steps, isTrigger := x.clock.other(p); isTrigger {
 			x.addTrigger(chip, steps)
+		} else {
+			x.kinds[p>>56] = true
 		}
 	}
 }

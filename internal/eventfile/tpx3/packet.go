@@ -17,11 +17,16 @@ const (
 // The top byte of a packet, or for pixels its top four bits.
 const (
 	hitKind      = 0xb
-	countKind    = 0xa  // a pixel's sum over a frame
-	triggerKind  = 0x6f // a rising edge on TDC1
+	countKind    = 0xa // a pixel's sum over a frame
 	timeLowKind  = 0x44
 	timeHighKind = 0x45
 )
+
+// Triggers names the edges on the two inputs, the usual one first.
+var Triggers = []string{"tdc1_rising", "tdc1_falling", "tdc2_rising", "tdc2_falling"}
+
+// triggerKinds has the top byte of each of the Triggers.
+var triggerKinds = []packet{0x6f, 0x6a, 0x6e, 0x6b}
 
 const (
 	magic = 0x33585054 // "TPX3"
@@ -43,9 +48,10 @@ func (p packet) triggerTicks() int64 { return p.bits(12, 32) }
 
 // clock undoes the wrapping of the counters. It must see every packet, in order.
 type clock struct {
-	now     int64 // in ticks: the latest global time
-	low     int64 // the first half of the next
-	follows bool  // the file has no global times, so now is the latest hit or trigger
+	now     int64  // in ticks: the latest global time
+	low     int64  // the first half of the next
+	trigger packet // the kind that counts as one
+	follows bool   // the file has no global times, so now is the latest hit or trigger
 }
 
 func (c *clock) unwrap(ticks int64, bits int) int64 {
@@ -68,7 +74,7 @@ func (c *clock) other(p packet) (steps int64, isTrigger bool) {
 		c.low = p.bits(16, 32)
 	case timeHighKind:
 		c.now = p.bits(16, 16)<<32 | c.low
-	case triggerKind:
+	case c.trigger:
 		return c.unwrap(p.triggerTicks(), triggerClockBits)*stepsPerTick + p.bits(9, 3)*12 + p.bits(5, 4) - 1, true
 	}
 	return 0, false

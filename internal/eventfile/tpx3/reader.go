@@ -4,8 +4,11 @@ package tpx3
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/eventfile/event"
@@ -32,9 +35,25 @@ type Reader struct {
 }
 
 // Open reads through the file, to count its hits and collect its triggers.
-func Open(src *raster.Source) (*Reader, error) {
-	x, err := readIndex(src)
-	return &Reader{src, x}, err
+func Open(src *raster.Source, options event.Options) (*Reader, error) {
+	chosen := max(0, slices.Index(Triggers, options.Trigger))
+	x, err := readIndex(src, triggerKinds[chosen])
+	if err != nil || len(x.triggers) > 0 {
+		return &Reader{src, x}, err
+	}
+	var others []string
+	for i, kind := range triggerKinds {
+		if x.kinds[kind] {
+			others = append(others, Triggers[i])
+		}
+	}
+	const lacks = "it has no trigger %s, so no hit has a tof_us; set `trigger` of load_events to one that it has: %s"
+	if options.Trigger != "" {
+		return nil, fmt.Errorf(lacks, Triggers[chosen], cmp.Or(strings.Join(others, ", "), "none"))
+	} else if len(others) > 0 {
+		options.Warnf(lacks, Triggers[chosen], strings.Join(others, ", "))
+	}
+	return &Reader{src, x}, nil
 }
 
 // Contents describes the hits. A hit's tof_us counts from the latest trigger at or before it, and is NaN before the first.

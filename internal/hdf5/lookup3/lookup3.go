@@ -6,6 +6,12 @@ import (
 	"math/bits"
 )
 
+// Ignored makes every checksum match. Only fuzz tests set it, so that their damage reaches the code behind checksums.
+var Ignored bool
+
+// Matches reports whether data has the stored checksum.
+func Matches(data []byte, stored uint32) bool { return Ignored || Sum(data) == stored }
+
 // Sum is the checksum of data.
 func Sum(data []byte) uint32 {
 	a := 0xdeadbeef + uint32(len(data))

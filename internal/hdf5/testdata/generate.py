@@ -38,6 +38,7 @@ FILTERS = [
     hdf5plugin.Zstd(),
     hdf5plugin.Blosc(),
 ]
+BLOSC2 = [hdf5plugin.Blosc2(cname=name, filters=code) for name, code in [("lz4", 1), ("zstd", 2), ("blosclz", 3)]]
 
 
 def create(name, version, user_block=0, sizes=(8, 8), shared=False):
@@ -154,6 +155,29 @@ def add_unusual(rng, group, external):
     h5d.create(group.id, b"padded", padded, h5s.create_simple((2,))).write(h5s.ALL, h5s.ALL, np.array([b"a b", b""]))
 
 
+def add_packed(rng, group):
+    """The filters that depend on the type, or on chunks of some size."""
+    shape = tuple(rng.randint(6, 40) for _ in range(rng.randint(2, 3)))
+    chunks = tuple(rng.randint(6, n) for n in shape)
+    kind = rng.choice([kind for kind in NUMBERS if not kind.endswith("f2")])
+    data = numbers(rng, shape, kind)
+    szip = (rng.choice(["nn", "ec"]), rng.choice([4, 10, 16, 32]))
+    group.create_dataset("szip", data=data, chunks=chunks, compression="szip", compression_opts=szip)
+    group.create_dataset("blosc2", data=data, chunks=chunks, **rng.choice(BLOSC2))
+    digits = rng.choice([0, 2, 7] if "f" in kind else [0, 0, 5, 8 * data.itemsize])
+    if h5py.version.hdf5_version_tuple < (2,):  # it writes a chunk that needs all its bits, but cannot read it back
+        data = (data % 100).astype(kind)
+    group.create_dataset("scaled", data=data, chunks=chunks, scaleoffset=digits, fillvalue=rng.choice([None, 2]))
+
+    narrow = h5t.py_create(rng.choice(NUMBERS[:8] + NUMBERS[11:19])).copy()
+    narrow.set_precision(rng.randint(4 * narrow.get_size() + 1, 8 * narrow.get_size()))  # HDF5 2 refuses fewer
+    narrow.set_offset(rng.randint(0, 8 * narrow.get_size() - narrow.get_precision()))
+    creation = h5p.create(h5p.DATASET_CREATE)
+    creation.set_chunk(chunks)
+    creation.set_filter(h5py.h5z.FILTER_NBIT)
+    h5d.create(group.id, b"nbit", narrow, h5s.create_simple(shape), creation).write(h5s.ALL, h5s.ALL, numbers(rng, shape, "i8"))
+
+
 def add_links(rng, group, count, other):
     target = group.create_dataset("target", data=1)
     for i in range(count):
@@ -189,6 +213,7 @@ def random_file(seed):
         add_links(rng, group, rng.choice([2, 20, 150]), stem + "_linked.h5")
         add_unusual(rng, f.create_group("unusual"), stem)
         add_virtual(rng, f, stem)
+        add_packed(rng, f.create_group("packed"))
 
 
 def large_file():

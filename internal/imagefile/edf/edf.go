@@ -161,7 +161,7 @@ func store(part *raster.Part, src *raster.Source, method string, stored int64) e
 
 func (i *image) Header(frame int) (raster.Header, error) {
 	text, err := i.HeaderText(frame)
-	return resolveMnemonics(append(parse(text), i.general...)), err
+	return append(parse(text), i.general...).WithMnemonics(), err
 }
 
 // Validity follows ESRF's rule that a Dummy within DDummy of zero means none.

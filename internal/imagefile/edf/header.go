@@ -27,23 +27,6 @@ func defaults(general raster.Header) raster.Header {
 	})
 }
 
-// resolveMnemonics adds a field for each counter and motor, which SPEC and BLISS list as names in one
-// field and values in another. Each also gets a name such as motor.samx, in case its own is taken.
-func resolveMnemonics(header raster.Header) raster.Header {
-	for _, kind := range []string{"counter", "motor"} {
-		mnemonics, _ := header.Text(kind + "_mne")
-		positions, _ := header.Text(kind + "_pos")
-		names, values := strings.Fields(mnemonics), strings.Fields(positions)
-		if len(names) != len(values) {
-			continue // any pairing could give one counter the value of another
-		}
-		for i, name := range names {
-			header = append(header, raster.Field{Key: name, Value: values[i]}, raster.Field{Key: kind + "." + name, Value: values[i]})
-		}
-	}
-	return header
-}
-
 // Preamble is the header that makes the little-endian pixels after it a frame. Frames may follow one another in a file.
 func Preamble(layout raster.Layout, header raster.Header) []byte {
 	text := fmt.Appendf(nil, "{\nHeaderID = EH:000001:000000:000000 ;\nByteOrder = LowByteFirst ;\nDataType = %s ;\nDim_1 = %d ;\nDim_2 = %d ;\nSize = %d ;\n",

@@ -127,23 +127,29 @@ func readShape(numbers *raster.Integers, key string) []int64 {
 // HIERARCH cards go by the words after it, and commentary cards keep their text.
 func parseCards(cards string) raster.Header {
 	header := make(raster.Header, 0, len(cards)/cardSize)
+	afterString := false // only a string continues, only on the next card, and only with another string
 	for ; len(cards) >= cardSize; cards = cards[cardSize:] {
 		key, rest := strings.TrimSpace(cards[:8]), cards[8:cardSize]
 		name, value, assigned := strings.Cut(rest, "=")
+		continues := afterString && key == "CONTINUE" && isString(rest)
+		afterString = false
 		switch last := len(header) - 1; {
 		case key == "":
-		case key == "CONTINUE" && last >= 0 && strings.HasSuffix(header[last].Value, "&") && len(header[last].Value) < 1<<16:
-			header[last].Value = strings.TrimSuffix(header[last].Value, "&") + cardValue(rest)
+		case continues && strings.HasSuffix(header[last].Value, "&") && len(header[last].Value) < 1<<16:
+			header[last].Value = strings.TrimRight(strings.TrimSuffix(header[last].Value, "&")+cardValue(rest), " ")
+			afterString = true
 		case key == "HIERARCH" && assigned:
-			header = append(header, raster.Field{Key: strings.TrimSpace(name), Value: cardValue(value)})
+			header, afterString = append(header, raster.Field{Key: strings.TrimSpace(name), Value: cardValue(value)}), isString(value)
 		case rest[0] == '=' && key != "COMMENT" && key != "HISTORY":
-			header = append(header, raster.Field{Key: key, Value: cardValue(value)})
+			header, afterString = append(header, raster.Field{Key: key, Value: cardValue(value)}), isString(value)
 		default:
 			header = append(header, raster.Field{Key: key, Value: strings.TrimSpace(rest)})
 		}
 	}
 	return header
 }
+
+func isString(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "'") }
 
 func cardValue(text string) string {
 	text, quoted := strings.CutPrefix(strings.TrimSpace(text), "'")

@@ -52,6 +52,20 @@ func open(src *raster.Source, wanted func(*HDU) bool, absent func(count int) err
 	return nil, absent(count)
 }
 
+// HDUs gives the number of the HDU that an open image is, and of the others with an image.
+func HDUs(opened raster.Image) (own int, others []int, isFITS bool) {
+	i, isFITS := opened.(*image)
+	if !isFITS {
+		return 0, nil, false
+	}
+	for hdu, err := range Walk(i.src) {
+		if err == nil && hdu.Index != i.hdu.Index && hdu.holdsImage() { // damage further on does not harm this image
+			others = append(others, hdu.Index)
+		}
+	}
+	return i.hdu.Index, others, true
+}
+
 func (h *HDU) isCompressed() bool { return h.Kind == "BINTABLE" && h.flag("ZIMAGE") }
 
 func (h *HDU) holdsImage() bool {
@@ -92,6 +106,11 @@ func newImage(src *raster.Source, hdu *HDU, primary raster.Header) (*image, erro
 	}
 	if i.tiles, err = newTiles(src, hdu, stored, shape); err != nil {
 		return nil, err
+	}
+	if !stored.IsFloat() {
+		if err := i.scaling.adopt(src, hdu, i.tiles.table); err != nil {
+			return nil, err
+		}
 	}
 	i.Frame.Compression, i.Frame.BandRows = i.tiles.method, i.tiles.height()
 	i.contents = raster.Contents{Frames: i.Frames, Axes: i.Axes, Whole: i.Frames}

@@ -1,6 +1,7 @@
 package fits
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -17,18 +18,25 @@ type scaling struct {
 	blank            int64
 }
 
-// otherSign gives the BZERO by which each integer type stands for its counterpart.
-var otherSign = map[dtype.Type]struct {
-	zero     float64
-	physical dtype.Type
+// counterparts gives the BZERO or TZERO by which each integer type stands for that of the other signedness.
+var counterparts = map[dtype.Type]struct {
+	zero  float64
+	other dtype.Type
 }{dtype.Uint8: {-1 << 7, dtype.Int8}, dtype.Int16: {1 << 15, dtype.Uint16}, dtype.Int32: {1 << 31, dtype.Uint32}, dtype.Int64: {1 << 63, dtype.Uint64}}
+
+// Counterpart is the type that stored integers stand for, if their scaling only changes their signedness.
+// Applying that in float64 would round away the small values of 64-bit integers.
+func Counterpart(stored dtype.Type, scale, zero float64) (dtype.Type, bool) {
+	c, ok := counterparts[stored]
+	return c.other, ok && scale == 1 && zero == c.zero
+}
 
 func readScaling(hdu *HDU, stored dtype.Type) (scaling, error) {
 	scale, scaleErr := hdu.real("BSCALE", 1)
 	zero, zeroErr := hdu.real("BZERO", 0)
 	s := scaling{stored: stored, physical: stored, scale: scale, zero: zero}
-	if other, ok := otherSign[stored]; ok && scale == 1 && zero == other.zero {
-		s.physical = other.physical
+	if other, ok := Counterpart(stored, scale, zero); ok {
+		s.physical = other
 	} else if !s.isIdentity() {
 		s.physical = dtype.Float64
 	}
@@ -39,6 +47,36 @@ func readScaling(hdu *HDU, stored dtype.Type) (scaling, error) {
 		}
 	}
 	return s, errors.Join(scaleErr, zeroErr, numbers.Err)
+}
+
+// adopt takes in what the table of an integer image says of each tile. An image can have only one scaling and one blank.
+func (s *scaling) adopt(src *raster.Source, hdu *HDU, table *Table) error {
+	scales, scaleErr := readParameter(hdu, table, "ZSCALE", 1)
+	zeros, zeroErr := readParameter(hdu, table, "ZZERO", 0)
+	blanks, blankErr := readParameter(hdu, table, "ZBLANK", 0)
+	if err := errors.Join(scaleErr, zeroErr, blankErr); err != nil {
+		return err
+	}
+	tiles := table.Rows
+	if cmp.Or(scales.column, zeros.column, blanks.column) == nil {
+		tiles = 1 // the cards speak for all
+	}
+	for tile := range tiles {
+		row, err := src.Bytes(table.Offset+tile*table.RowBytes, table.RowBytes)
+		if err != nil {
+			return err
+		}
+		switch scale, zero, blank := scales.in(row), zeros.in(row), int64(blanks.in(row)); {
+		case (scale != 1 || zero != 0) && (scale != s.scale || zero != s.zero):
+			return raster.Unsupported("FITS tiles of integers with a ZSCALE or ZZERO of their own; unpack the file with funpack")
+		case blanks.column == nil:
+		case tile == 0:
+			s.hasBlank, s.blank = true, blank
+		case blank != s.blank:
+			return raster.Unsupported("FITS tiles of integers that differ in ZBLANK; unpack the file with funpack")
+		}
+	}
+	return nil
 }
 
 func (h *HDU) real(key string, absent float64) (float64, error) {

@@ -120,7 +120,7 @@ type cursor struct {
 	io.Reader
 	block    Block
 	position int64
-	stored   section
+	stored   io.SectionReader
 	buffered *bufio.Reader
 }
 
@@ -129,7 +129,7 @@ func (s *Source) start(block Block) (*cursor, error) {
 	if !ok {
 		c = &cursor{buffered: bufio.NewReaderSize(nil, 64<<10)}
 	}
-	c.block, c.position, c.stored = block, 0, section{s, block.Offset, block.Offset + block.Stored}
+	c.block, c.position, c.stored = block, 0, *s.Section(block.Offset, block.Offset+block.Stored)
 	c.buffered.Reset(&c.stored)
 	var err error
 	c.Reader, err = block.Codec.Open(c.Reader, c.buffered)
@@ -157,23 +157,6 @@ func (c *cursor) fill(dst []byte, from int64) error {
 }
 
 func (c *cursor) release() {
-	c.stored = section{}
+	c.stored = io.SectionReader{}
 	c.block.Codec.cursors.Put(c)
-}
-
-type section struct {
-	source    *Source
-	next, end int64
-}
-
-func (s *section) Read(dst []byte) (int, error) {
-	n := min(int64(len(dst)), s.end-s.next)
-	if n == 0 {
-		return 0, io.EOF
-	}
-	if err := s.source.Fill(dst[:n], s.next); err != nil {
-		return 0, err
-	}
-	s.next += n
-	return int(n), nil
 }

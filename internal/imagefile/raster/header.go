@@ -26,6 +26,23 @@ func (h Header) Text(key string) (string, bool) {
 	return h[i].Value, true
 }
 
+// WithMnemonics adds a field for each counter and motor, which SPEC and BLISS list as names in one
+// field and values in another. Each also gets a name such as motor.samx, in case its own is taken.
+func (h Header) WithMnemonics() Header {
+	for _, kind := range []string{"counter", "motor"} {
+		mnemonics, _ := h.Text(kind + "_mne")
+		positions, _ := h.Text(kind + "_pos")
+		names, values := strings.Fields(mnemonics), strings.Fields(positions)
+		if len(names) != len(values) {
+			continue // any pairing could give one counter the value of another
+		}
+		for i, name := range names {
+			h = append(h, Field{Key: name, Value: values[i]}, Field{Key: kind + "." + name, Value: values[i]})
+		}
+	}
+	return h
+}
+
 const numberPattern = `[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?`
 
 var (

@@ -1,5 +1,5 @@
-// Package raster holds what the readers of image formats share: the bytes of a file,
-// the description of its frames and headers, and the kinds of failure.
+// Package raster holds what the readers of image formats share: the bytes of a file, the description of its frames
+// and headers, and the kinds of failure. The readers of events take their bytes from it too.
 package raster
 
 import (
@@ -20,9 +20,9 @@ var (
 // Limits, far above what instruments write, which keep a damaged size from becoming an allocation.
 const (
 	MaxSide       = 1 << 24   // rows or columns of a frame
-	MaxFrames     = 1 << 30   // frames in a file
+	maxFrames     = 1 << 30   // frames in a file
 	MaxHeader     = 16 << 20  // bytes of one header
-	MaxRatio      = 4096      // unpacked bytes per stored byte, once past FreeExpansion
+	maxRatio      = 4096      // unpacked bytes per stored byte, once past FreeExpansion
 	FreeExpansion = 256 << 20 // unpacked bytes allowed at any ratio, since an empty mask packs to almost nothing
 	maxBytes      = 1 << 56
 )
@@ -109,8 +109,8 @@ func NewArray(offset int64, element dtype.Type, shape ...int64) (Array, error) {
 		return Array{}, Damaged(offset, "no image has the shape %v", shape)
 	}
 	frames, _ := Product(shape[:lead]...)
-	if shape[lead] > MaxSide || shape[lead+1] > MaxSide || frames > MaxFrames {
-		return Array{}, Unsupported("the shape %v; the limits are %d frames and %d pixels a side", shape, MaxFrames, MaxSide)
+	if shape[lead] > MaxSide || shape[lead+1] > MaxSide || frames > maxFrames {
+		return Array{}, Unsupported("the shape %v; the limits are %d frames and %d pixels a side", shape, maxFrames, MaxSide)
 	}
 	array := Array{Frames: int(frames), Frame: Layout{int(shape[lead]), int(shape[lead+1]), element, "none", 1}}
 	for _, length := range shape[:lead] {
@@ -152,8 +152,8 @@ func Product(lengths ...int64) (product int64, ok bool) {
 
 // CheckExpansion refuses data that claim to unpack to far more than real data do.
 func CheckExpansion(unpacked, stored int64) error {
-	if unpacked > FreeExpansion && unpacked/MaxRatio > stored {
-		return Unsupported("%d bytes that unpack to more than %d times as many; store the image uncompressed", stored, MaxRatio)
+	if unpacked > FreeExpansion && unpacked/maxRatio > stored {
+		return Unsupported("%d bytes that unpack to more than %d times as many; store the image uncompressed", stored, maxRatio)
 	}
 	return nil
 }

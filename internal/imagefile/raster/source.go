@@ -112,6 +112,20 @@ func (s *Source) Fill(dst []byte, offset int64) error {
 	return err
 }
 
+// Section reads the bytes [from, to), and fails if they are not there.
+func (s *Source) Section(from, to int64) *io.SectionReader {
+	return io.NewSectionReader(filler{s}, from, to-from)
+}
+
+type filler struct{ *Source }
+
+func (f filler) ReadAt(dst []byte, offset int64) (int, error) {
+	if err := f.Fill(dst, offset); err != nil {
+		return 0, err
+	}
+	return len(dst), nil
+}
+
 // Bytes gives n bytes from offset, for headers. They must not be changed, nor kept past Close.
 func (s *Source) Bytes(offset, n int64) ([]byte, error) {
 	if err := s.Need(offset, n); err != nil {
@@ -142,21 +156,3 @@ func (s *Source) Scan(offset int64, measure func(stretch []byte, last bool) int)
 	}
 	return nil, Damaged(offset, "the header does not end within %d bytes", MaxHeader)
 }
-
-// Scratch is a buffer from a pool.
-type Scratch struct{ Bytes []byte }
-
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
-
-// Borrow gives n bytes of any content, aligned for every element type.
-func Borrow(n int) *Scratch {
-	scratch := scratches.Get().(*Scratch)
-	if cap(scratch.Bytes) < n {
-		scratch.Bytes = make([]byte, max(n, HeadSize))
-	}
-	scratch.Bytes = scratch.Bytes[:n]
-	return scratch
-}
-
-// Release returns the buffer to the pool.
-func (s *Scratch) Release() { scratches.Put(s) }

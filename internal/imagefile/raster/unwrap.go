@@ -48,7 +48,7 @@ func (s *Source) spill(rest *cursor) error {
 		return fmt.Errorf("cannot unpack it; set TMPDIR to a folder with room: %w", err)
 	}
 	head := bytes.Clone(s.pooled.Bytes()[:HeadSize])
-	limit := max(FreeExpansion, s.size*MaxRatio) + MaxRatio
+	limit := max(FreeExpansion, s.size*maxRatio) + maxRatio
 	size, err := io.Copy(temporary, io.LimitReader(io.MultiReader(s.pooled, rest), limit))
 	if err != nil {
 		err = wrapperError(rest.block.Codec, err)

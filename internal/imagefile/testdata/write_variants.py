@@ -174,6 +174,17 @@ def astropy_files():
     unsigned = fits.PrimaryHDU(sample("u2"))
     unsigned.header["BLANK"] = 32767
     unsigned.writeto(expect("blank.fits", unsigned.data, validity={"hasBlank": True, "blank": 65535}))
+    tiled("integer_tiles", stored, compression_type="GZIP_1")
+
+    def with_column(path, name, form, values):
+        with fits.open(folder / "integer_tiles.fits", disable_image_compression=True) as file:
+            tiles = fits.Column("COMPRESSED_DATA", "1PB()", array=list(file[1].data["COMPRESSED_DATA"]))
+            more = fits.Column(name, form, array=np.broadcast_to(values, SHAPE[0]))
+            fits.BinTableHDU.from_columns([tiles, more], header=file[1].header).writeto(path)
+
+    with_column(expect("blank_column.fits", stored, validity={"hasBlank": True, "blank": 7}), "ZBLANK", "J", 7)
+    with_column(refuse("many_blanks.fits", "differ in ZBLANK"), "ZBLANK", "J", np.arange(SHAPE[0]))
+    with_column(refuse("scaled_tiles.fits", "ZSCALE or ZZERO"), "ZSCALE", "D", 0.5)
     table.writeto(refuse("table.fits", "no HDU holds an image"))
     fits.CompImageHDU(sample("i2"), compression_type="HCOMPRESS_1").writeto(refuse("hcompress.fits", "HCOMPRESS_1"))
 

@@ -3,6 +3,7 @@ package tiff
 import (
 	"slices"
 
+	"jobrunner/internal/bitstream"
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/imagefile/raster"
 )
@@ -118,18 +119,12 @@ func (p *page) unpackBits(row, samples []byte) {
 			slices.Reverse(sample)
 		}
 	}
-	var window uint64
-	held := 0
+	in, spare := bitstream.New(samples), 64-p.bits
 	for element := range slices.Chunk(row, p.Type.Size()) {
-		for ; held < p.bits; held += 8 {
-			window |= uint64(samples[0]) << (56 - held)
-			samples = samples[1:]
-		}
-		value := window >> (64 - p.bits)
+		value := in.Take(p.bits)
 		if !p.Type.IsUnsigned() {
-			value = uint64(int64(window) >> (64 - p.bits))
+			value = uint64(int64(value<<spare) >> spare)
 		}
-		window, held = window<<p.bits, held-p.bits
 		for i := range element {
 			element[i] = byte(value >> (8 * i))
 		}

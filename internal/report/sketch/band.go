@@ -5,11 +5,6 @@ import "math"
 // band is the sum of some curves, and for each bin the number of them in which it was measured.
 type band struct{ sums, counts []float32 }
 
-func newBand(bins int) band {
-	both := make([]float32, 2*bins)
-	return band{both[:bins], both[bins:]}
-}
-
 // add takes the bins of another band whose sums are not NaN.
 func (b band) add(other band) {
 	for i := addMany(b, other); i < len(b.sums); i++ {

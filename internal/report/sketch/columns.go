@@ -86,7 +86,7 @@ func (p position) of(b *batch) spans {
 	return s
 }
 
-func (s spans) valid(row int) bool { return s.lo[row] < s.hi[row] && finite(s.hi[row]-s.lo[row]) }
+func (s *spans) valid(row int) bool { return s.lo[row] < s.hi[row] && finite(s.hi[row]-s.lo[row]) }
 
 func finite(v float64) bool { return v*0 == 0 }
 
@@ -101,10 +101,7 @@ func label(f rows.Field) string {
 	if f.Name == rows.Radial {
 		return cmp.Or(radialLabels[f.Unit], f.Unit, f.Name)
 	}
-	if f.Unit == "" {
-		return f.Name
-	}
-	return f.Name + " (" + f.Unit + ")"
+	return f.Label()
 }
 
 // batch is a record, with the number of its first row.
@@ -163,9 +160,9 @@ func as[F float32 | float64](l list, t dtype.Type) []F {
 }
 
 // listAxis is the axis whose bin centres a column lists.
-func (c columns) listAxis(b *batch, column int) axis {
+func (c columns) listAxis(b *batch, column int, memory *shelf[float64]) axis {
 	centres := as[float64](b.list(column, 0), dtype.Float64)
-	a := axis{label: label(c.Fields[column]), edges: make([]float64, len(centres)+1)}
+	a := axis{label: label(c.Fields[column]), edges: memory.filled(len(centres)+1, 0)}
 	for i := 1; i < len(centres); i++ {
 		a.edges[i] = (centres[i-1] + centres[i]) / 2
 	}

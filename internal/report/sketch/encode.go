@@ -1,7 +1,6 @@
 package sketch
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"math"
@@ -65,34 +64,44 @@ func (s *Sketch) Encode() (versions [Levels][]byte, err error) {
 			wire.Title = "Beam centre"
 		}
 	}
-	var previous []byte
+	encoder, shown := json.NewEncoder(&s.text), details[0]
 	for level, d := range details {
-		plots, wire.Plots = plots[:min(len(plots), d.plots)], nil
-		for i := range plots {
-			plots[i] = d.limit(plots[i])
-			wire.Plots = append(wire.Plots, plots[i].encode(d.precise && plots[i].flat()))
+		differs := level == 0 || len(plots) > d.plots
+		plots = plots[:min(len(plots), d.plots)]
+		for i, p := range plots {
+			plots[i] = d.limit(p, &s.doubles)
+			differs = differs || len(plots[i].values) < len(p.values) || p.flat() && d.precise != shown.precise
 		}
-		text, err := json.Marshal(wire)
-		if err != nil {
+		if !differs {
+			continue
+		}
+		shown, wire.Plots = d, wire.Plots[:0]
+		for _, p := range plots {
+			wire.Plots = append(wire.Plots, p.encode(d.precise && p.flat(), &s.packed))
+		}
+		start := s.text.Len()
+		if err := encoder.Encode(&wire); err != nil {
 			return versions, err
 		}
-		if !bytes.Equal(text, previous) {
-			versions[level], previous = text, text
-		}
+		versions[level] = s.text.Bytes()[start : s.text.Len()-1] // without the line's end
 	}
 	return versions, nil
 }
 
-func (d detail) limit(p plot) plot {
+func (d detail) limit(p plot, memory *shelf[float64]) plot {
 	if p.flat() {
-		return p.within(d.points)
+		return p.within(d.points, memory)
 	}
-	return p.within(d.cells)
+	return p.within(d.cells, memory)
 }
 
-func (p plot) encode(precise bool) wirePlot {
+func (p plot) encode(precise bool, memory *shelf[byte]) wirePlot {
 	w := wirePlot{Kind: p.kind, Title: p.title, Value: p.value, Log: p.log, X: p.x.encode(), Y: p.y.encode(), Base: base(p.values, p.low)}
-	w.Values, w.Low, w.High = pack(p.values, w.Base, precise), pack(p.low, w.Base, precise), pack(p.high, w.Base, precise)
+	pack := packHalves
+	if precise {
+		pack = packSingles
+	}
+	w.Values, w.Low, w.High = pack(p.values, w.Base, memory), pack(p.low, w.Base, memory), pack(p.high, w.Base, memory)
 	return w
 }
 
@@ -100,7 +109,9 @@ func (p plot) encode(precise bool) wirePlot {
 func base(lists ...[]float64) float64 {
 	least := math.Inf(1)
 	for _, values := range lists {
-		for _, v := range values {
+		first, done := leastOfMany(values)
+		least = min(least, first)
+		for _, v := range values[done:] {
 			if v < least {
 				least = v
 			}
@@ -112,16 +123,18 @@ func base(lists ...[]float64) float64 {
 	return least
 }
 
-func pack(values []float64, base float64, precise bool) []byte {
-	if precise {
-		packed := make([]byte, 4*len(values))
-		for i, v := range values {
-			binary.LittleEndian.PutUint32(packed[4*i:], math.Float32bits(float32(v-base)))
-		}
-		return packed
-	}
-	packed := make([]byte, 2*len(values))
+func packSingles(values []float64, base float64, memory *shelf[byte]) []byte {
+	packed := memory.take(4 * len(values))
 	for i, v := range values {
+		binary.LittleEndian.PutUint32(packed[4*i:], math.Float32bits(float32(v-base)))
+	}
+	return packed
+}
+
+func packHalves(values []float64, base float64, memory *shelf[byte]) []byte {
+	packed := memory.take(2 * len(values))
+	for i := packMany(packed, values, base); i < len(values); i++ {
+		v := values[i]
 		bits := math.Float32bits(float32(v - base))
 		if !math.IsNaN(v) {
 			bits += 1 << 15 // rounds

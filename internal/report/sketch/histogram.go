@@ -1,5 +1,7 @@
 package sketch
 
+import "jobrunner/internal/table/rows"
+
 const profilePoints, planeSide = 2048, 256
 
 // histogram shows the sums along each axis, and over the plane of the last two.
@@ -38,15 +40,17 @@ func newHistogram(c columns, axes []position) *histogram {
 func (v *histogram) row(slot int) []float64 { return v.plane[slot*planeSide:][:planeSide] }
 
 func (v *histogram) add(b *batch) {
-	values := b.numbers(v.source)
-	var x, y spans
-	for _, p := range v.profiles {
-		x, y = p.along.of(b), x
-		p.add(x, values)
-	}
-	if v.plane == nil {
-		return
-	}
+	values, axes := b.numbers(v.source), len(v.profiles)
+	rows.EachColumn(axes+1, b.rows, func(i int) {
+		if i < axes {
+			v.profiles[i].add(v.profiles[i].along.of(b), values)
+		} else if v.plane != nil {
+			v.addToPlane(v.profiles[axes-1].along.of(b), v.profiles[axes-2].along.of(b), values)
+		}
+	})
+}
+
+func (v *histogram) addToPlane(x, y spans, values []float64) {
 	for i, value := range values {
 		if finite(value) && x.valid(i) && y.valid(i) {
 			row, column := v.rows.place(y.lo[i], y.hi[i]), v.columns.place(x.lo[i], x.hi[i])
@@ -62,11 +66,11 @@ func (v *histogram) plots() (plots []plot) {
 	for _, p := range v.profiles {
 		plots = append(plots, p.plot("Summed to "+p.along.label, v.value))
 	}
-	rows, yEdges := v.rows.lay()
+	lines, yEdges := v.rows.lay()
 	columns, xEdges := v.columns.lay()
 	x, y := v.profiles[len(v.profiles)-1].along, v.profiles[len(v.profiles)-2].along
 	plane := plot{kind: heat, title: "Histogram", value: v.value, log: true, x: x.axis(xEdges), y: y.axis(yEdges)}
-	for _, row := range rows {
+	for _, row := range lines {
 		for _, column := range columns {
 			var mean float64
 			if row.slot != absent && column.slot != absent {

@@ -1,8 +1,6 @@
 package sketch
 
 import (
-	"fmt"
-
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/table/rows"
 )
@@ -16,6 +14,7 @@ const (
 // image previews the first frame or cake. A frame may come in bands, a table's row for each.
 type image struct {
 	columns
+	*stock
 	grid   rows.Grid
 	signal int
 
@@ -26,23 +25,22 @@ type image struct {
 	blocks        means
 }
 
-func newImage(c columns, grid rows.Grid) *image {
-	return &image{columns: c, grid: grid, signal: grid.Signal(c.Layout)}
+func newImage(c columns, grid rows.Grid, memory *stock) *image {
+	return &image{columns: c, stock: memory, grid: grid, signal: grid.Signal(c.Layout)}
 }
 
 func (v *image) start(b *batch) {
 	p := plot{kind: heat, title: "First cake", value: label(v.Fields[v.signal]), log: true}
 	if v.grid.IsImage() {
-		shape, _ := v.Fields[v.signal].Metadata.GetValue(rows.ShapeKey)
-		_, _ = fmt.Sscanf(shape, "%d,%d", &v.height, &v.width) // a list without a shape gives no preview
+		v.height, v.width = v.Fields[v.signal].Shape() // a list without a shape gives no preview
 		v.across = ceilDiv(max(v.width, v.height, 1), imageSide)
 		v.down, p.kind, p.title = v.across, picture, "First frame"
 		p.x, p.y = countingAxis("x (pixel)", v.width, v.across), countingAxis("y (pixel)", v.height, v.down)
 	} else {
-		x, y := v.listAxis(b, v.grid.Axes[1]), v.listAxis(b, v.grid.Axes[0])
+		x, y := v.listAxis(b, v.grid.Axes[1], &v.doubles), v.listAxis(b, v.grid.Axes[0], &v.doubles)
 		v.width, v.height = x.cells(), y.cells()
 		v.across, v.down = ceilDiv(max(v.width, 1), imageSide), ceilDiv(max(v.height, 1), imageSide)
-		p.x, p.y = x.grouped(v.across), y.grouped(v.down)
+		p.x, p.y = x.grouped(v.across, &v.doubles), y.grouped(v.down, &v.doubles)
 	}
 	v.preview, v.blocks = p, newMeans(p.x.cells())
 }

@@ -43,11 +43,11 @@ func countingAxis(label string, count, step int) axis {
 func (a axis) cells() int { return max(len(a.edges)-1, 0) }
 
 // grouped joins every n cells.
-func (a axis) grouped(n int) axis {
+func (a axis) grouped(n int, memory *shelf[float64]) axis {
 	if n == 1 {
 		return a
 	}
-	edges := make([]float64, 0, a.cells()/n+2)
+	edges := memory.take(a.cells()/n + 2)[:0]
 	for i := 0; i < a.cells(); i += n {
 		edges = append(edges, a.edges[i])
 	}
@@ -60,47 +60,63 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 const minHalved = 16
 
 // within halves the plot's resolution until it has at most limit values.
-func (p plot) within(limit int) plot {
+func (p plot) within(limit int, memory *shelf[float64]) plot {
 	for len(p.values) > limit {
 		if p.x.cells() > minHalved {
-			p = p.halveX()
+			p = p.halveX(memory)
 		}
 		if p.y.cells() > minHalved {
-			p = p.halveY()
+			p = p.halveY(memory)
 		}
 	}
 	return p
 }
 
-func (p plot) halveX() plot {
-	width := p.x.cells()
-	values := make([]float64, 0, ceilDiv(width, 2)*max(p.y.cells(), 1))
-	for rest := p.values; len(rest) > 0; rest = rest[width:] {
-		for i := 0; i+1 < width; i += 2 {
-			values = append(values, p.join(rest[i], rest[i+1], p.x.edges[i:i+3]))
-		}
-		if width%2 == 1 {
-			values = append(values, rest[width-1])
-		}
+// share is how much of the pair of cells from the first on is the second.
+func (a axis) share(first int) float64 {
+	return (a.edges[first+2] - a.edges[first+1]) / (a.edges[first+2] - a.edges[first])
+}
+
+func (p plot) halveX(memory *shelf[float64]) plot {
+	width, half := p.x.cells(), ceilDiv(p.x.cells(), 2)
+	values, shares := memory.take(half*max(p.y.cells(), 1)), memory.take(width/2)
+	for i := range shares {
+		shares[i] = p.x.share(2 * i)
 	}
-	p.x, p.values, p.low, p.high = p.x.grouped(2), values, pairs(p.low, math.Min), pairs(p.high, math.Max)
+	for to, from := values, p.values; len(from) > 0; to, from = to[half:], from[width:] {
+		to[half-1] = from[width-1] // it may have no partner
+		p.halve(to, from, shares)
+	}
+	p.x, p.values, p.low, p.high = p.x.grouped(2, memory), values, pairs(p.low, math.Min), pairs(p.high, math.Max)
 	return p
 }
 
-func (p plot) halveY() plot {
+func (p *plot) halve(to, from, shares []float64) {
+	done := 0
+	if !p.totals {
+		done = halveMany(to, from, shares)
+	}
+	for i := done; i < len(shares); i++ {
+		to[i] = p.join(from[2*i], from[2*i+1], shares[i])
+	}
+}
+
+func (p plot) halveY(memory *shelf[float64]) plot {
 	width, height := p.x.cells(), p.y.cells()
-	values := make([]float64, 0, width*ceilDiv(height, 2))
+	values := memory.take(width * ceilDiv(height, 2))
 	for y := 0; y+1 < height; y += 2 {
-		for i := y * width; i < (y+1)*width; i++ {
-			values = append(values, p.join(p.values[i], p.values[i+width], p.y.edges[y:y+3]))
+		to, first, second, share := values[y/2*width:][:width], p.values[y*width:][:width], p.values[(y+1)*width:][:width], p.y.share(y)
+		for i := range to {
+			to[i] = p.join(first[i], second[i], share)
 		}
 	}
-	p.y, p.values = p.y.grouped(2), append(values, p.values[height/2*2*width:]...)
+	copy(values[height/2*width:], p.values[height/2*2*width:])
+	p.y, p.values = p.y.grouped(2, memory), values
 	return p
 }
 
-// join is the value of two cells between three edges.
-func (p *plot) join(a, b float64, edges []float64) float64 {
+// join is the value of two cells, of which the second has this share.
+func (p *plot) join(a, b, share float64) float64 {
 	switch {
 	case p.totals:
 		return a + b
@@ -109,7 +125,7 @@ func (p *plot) join(a, b float64, edges []float64) float64 {
 	case math.IsNaN(b):
 		return a
 	}
-	return a + (b-a)*(edges[2]-edges[1])/(edges[2]-edges[0])
+	return a + (b-a)*share
 }
 
 func pairs(values []float64, join func(a, b float64) float64) (joined []float64) {

@@ -30,8 +30,9 @@ func newRuler(limit int, move func(from, into int)) *ruler {
 
 // place gives the slot of the bin [lo, hi).
 func (r *ruler) place(lo, hi float64) int {
-	if r.last < len(r.cells) {
-		if c := &r.cells[r.last]; c.lo <= lo && lo < c.hi {
+	for near := r.last; near < min(r.last+2, len(r.cells)); near++ {
+		if c := &r.cells[near]; c.lo <= lo && lo < c.hi {
+			r.last = near
 			return c.slot
 		}
 	}

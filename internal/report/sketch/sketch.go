@@ -14,6 +14,7 @@ import (
 
 // Sketch is what has been seen of one job's table. It is not for concurrent use.
 type Sketch struct {
+	*stock
 	layout *rows.Layout
 	views  []view
 	rows   int64
@@ -42,17 +43,18 @@ func New(schema *arrow.Schema) (*Sketch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sketch{layout: layout, views: choose(columns{layout}, grid)}, nil
+	memory := stocks.Get().(*stock)
+	return &Sketch{stock: memory, layout: layout, views: choose(columns{layout}, grid, memory)}, nil
 }
 
-func choose(c columns, grid rows.Grid) (views []view) {
+func choose(c columns, grid rows.Grid, memory *stock) (views []view) {
 	bins := c.binned()
 	along, placed := c.position(bins)
 	switch {
 	case grid.Rank() == 2 && len(grid.Values) > 0:
-		views = append(views, newImage(c, grid))
+		views = append(views, newImage(c, grid, memory))
 	case grid.Rank() == 1 && len(grid.Values) > 0:
-		views = append(views, newCurves(c, grid, along))
+		views = append(views, &curves{columns: c, stock: memory, grid: grid, signal: grid.Signal(c.Layout), along: along})
 	case c.have("frame", "y", "x", "sum"):
 		return []view{newHits(c, along)}
 	case len(bins) > 0 && c.have("count"):
@@ -70,7 +72,7 @@ func (s *Sketch) Add(record arrow.Record) {
 	if b.rows == 0 {
 		return
 	}
-	if s.rows == 0 {
+	if s.rows == 0 && b.rows == 1 { // only a table of one row shows them
 		s.first = s.facts(b)
 	}
 	for _, v := range s.views {

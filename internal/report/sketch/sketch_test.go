@@ -111,7 +111,7 @@ func TestEveryFrameCountsInTheMeanCurveAndTheWaterfall(t *testing.T) {
 	expect(t, s.find(t, "Mean curve"), func(q0, q1, _, _ float64) float64 { return linear(q0, q1, 0, frames) })
 	waterfall := s.find(t, "Waterfall")
 	expect(t, waterfall, linear)
-	expect(t, waterfall.within(1000), linear)
+	expect(t, waterfall.within(1000, new(shelf[float64])), linear)
 	if rows := waterfall.y.cells(); rows > waterfallRows || rows < waterfallRows/2 || waterfall.y.edges[rows] != frames || waterfall.x.label != "q (nm⁻¹)" {
 		t.Errorf("the waterfall has %d rows up to frame %v, against %s", rows, waterfall.y.edges[rows], waterfall.x.label)
 	}
@@ -135,7 +135,7 @@ func TestATrendKeepsOneBadFrameAmongMany(t *testing.T) {
 	}
 	rows[54_321][2] = 0
 	p := sketched(t, scalars([]string{"frame", "i0", "sum"}, rows...)).plots()[0]
-	for _, p := range []plot{p, p.within(50)} {
+	for _, p := range []plot{p, p.within(50, new(shelf[float64]))} {
 		dip := slices.Index(p.low, 0)
 		if p.title != "sum" || len(p.values) > trendPoints || dip < 0 || p.x.edges[dip] > 54_321 || p.x.edges[dip+1] <= 54_321 || p.high[dip] != 1000 {
 			t.Errorf("%s has %d points, and its dip at %d", p.title, len(p.values), dip)
@@ -173,7 +173,7 @@ func TestDenseAndSparseHistogramsKeepEveryCount(t *testing.T) {
 func TestHitsAreCountedByPlaceAndByFrame(t *testing.T) {
 	s := sketched(t, scalars([]string{"frame", "y", "x", "sum"}, []float64{0, 10, 20, 99}, []float64{0, 11, 21, 99}, []float64{3, 900, 2000, 99}))
 	expect(t, s.find(t, "Hits per frame"), func(first, _, _, _ float64) float64 { return map[float64]float64{0: 2, 3: 1}[first] })
-	for _, p := range []plot{s.find(t, "Hits"), s.find(t, "Hits").within(300)} {
+	for _, p := range []plot{s.find(t, "Hits"), s.find(t, "Hits").within(300, new(shelf[float64]))} {
 		expect(t, p, func(x0, x1, y0, y1 float64) (hits float64) {
 			for _, at := range [][2]float64{{10, 20}, {11, 21}, {900, 2000}} {
 				if y0 <= at[0] && at[0] < y1 && x0 <= at[1] && at[1] < x1 {
@@ -237,15 +237,20 @@ func BenchmarkCurves(b *testing.B) {
 			for i := range frames {
 				frames[i] = int64(first + i)
 			}
-			s.Add(record)
+			s.Add(record.NewSlice(0, int64(min(tile, length-first))))
 		}
 		return s
 	}
-	for _, length := range []int{512, 4096, 65536} {
-		b.Run(fmt.Sprint(length), func(b *testing.B) { measure(b, length, func() { scan(length) }) })
+	for _, length := range []int{1, 100, 512, 4096, 65536} {
+		b.Run(fmt.Sprint("gather ", length), func(b *testing.B) { measure(b, length, func() { scan(length).Release() }) })
+		b.Run(fmt.Sprint("whole ", length), func(b *testing.B) {
+			measure(b, 1, func() {
+				s := scan(length)
+				testenv.Must(s.Encode())(b)
+				s.Release()
+			})
+		})
 	}
-	s := scan(512)
-	b.Run("encode", func(b *testing.B) { measure(b, 1, func() { testenv.Must(s.Encode())(b) }) })
 }
 
 // measure reports the processor's time, which a busy machine disturbs less than the clock's.

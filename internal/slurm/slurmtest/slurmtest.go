@@ -2,6 +2,7 @@
 package slurmtest
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ type Cluster struct {
 // Start skips the test unless Slurm and MUNGE are installed, and the user is root and may make namespaces.
 func Start(tb testing.TB) *Cluster {
 	tb.Helper()
-	for _, name := range []string{"slurmctld", "slurmd", "sbatch", "munged", "unshare", "nsenter", "ip", "mknod"} {
+	for _, name := range []string{"slurmctld", "slurmd", "sbatch", "munged", "munge", "unmunge", "unshare", "nsenter", "ip", "mknod"} {
 		testenv.Program(tb, name)
 	}
 	if said, err := exec.Command("unshare", "--net", "true").CombinedOutput(); err != nil || os.Getuid() != 0 {
@@ -43,12 +44,13 @@ func Start(tb testing.TB) *Cluster {
 	c := &Cluster{tb: tb, dir: testenv.Must(os.MkdirTemp("", "slurm"))(tb)} // a socket's path must be short
 	tb.Cleanup(func() { _ = os.RemoveAll(c.dir) })
 	c.configure()
-	c.host = c.daemon(exec.Command("unshare", "--net", "munged", "--foreground", "--force", "--socket="+c.path("munge"),
+	c.host = c.daemon(exec.Command("unshare", "--net", "munged", "--foreground", "--force", "--num-threads=8", "--socket="+c.path("munge"),
 		"--key-file="+c.path("key"), "--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("seed")))
-	c.Await("MUNGE", func() bool { _, err := os.Stat(c.path("munge")); return err == nil })
+	c.Await("MUNGE", c.vouches)
 	c.Run("ip", "link", "set", "lo", "up")
 	c.Run("ip", "address", "add", "127.0.0.2/8", "dev", "lo") // names resolve only if there is an address besides 127.0.0.1
 	c.daemon(c.Enter(exec.Command("slurmctld", "-D", "-i")))
+	c.Await("the controller", func() bool { return c.Enter(exec.Command("sinfo")).Run() == nil })
 	c.daemon(c.Enter(exec.Command("slurmd", "-D", "-N", "node")))
 	tb.Cleanup(c.drain)
 	c.Await("the node", func() bool {
@@ -58,12 +60,25 @@ func Start(tb testing.TB) *Cluster {
 	return c
 }
 
+// vouches reports whether munged makes a credential and takes it back. Its socket exists before it listens.
+func (c *Cluster) vouches() bool {
+	socket := "--socket=" + c.path("munge")
+	credential, err := exec.Command("munge", "--no-input", socket).Output()
+	if err != nil {
+		return false
+	}
+	decode := exec.Command("unmunge", socket)
+	decode.Stdin = bytes.NewReader(credential)
+	return decode.Run() == nil
+}
+
 func (c *Cluster) path(name string) string { return filepath.Join(c.dir, name) }
 
 const configuration = `ClusterName=test
 SlurmctldHost=HOST(127.0.0.1)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
+MessageTimeout=60
 AuthInfo=socket=DIR/munge
 StateSaveLocation=DIR/state
 SlurmdSpoolDir=DIR/spool
@@ -147,7 +162,10 @@ func (c *Cluster) Await(what string, done func() bool) {
 // Idle waits until no job is left in the queue.
 func (c *Cluster) Idle() {
 	c.tb.Helper()
-	c.Await("the queue to empty", func() bool { return c.Run("squeue", "--noheader") == "" })
+	c.Await("the queue to empty", func() bool {
+		queue, err := c.Enter(exec.Command("squeue", "--noheader")).Output()
+		return err == nil && len(queue) == 0
+	})
 }
 
 // drain ends the jobs of a test that has failed, which would outlive the daemons.

@@ -81,15 +81,18 @@ func (e *encoder) Finish() error {
 
 // flatten gives a column's values with repeated rows spelt out.
 func flatten(c *rows.Column) []byte {
+	if !c.Varies() {
+		return c.Data
+	}
 	size := 0
-	for _, span := range c.Spans {
-		size += span.End - span.Start
+	for row := range c.Rows() {
+		size += len(c.Cell(row))
 	}
 	if size <= len(c.Data) {
 		return c.Data
 	}
 	values := make([]byte, 0, size)
-	for row := range c.Spans {
+	for row := range c.Rows() {
 		values = append(values, c.Cell(row)...)
 	}
 	return values
@@ -113,8 +116,8 @@ func arrayData(c *rows.Column, values []byte, count int) arrow.ArrayData {
 }
 
 func offsets(c *rows.Column) *memory.Buffer {
-	ends := make([]int32, len(c.Spans)+1)
-	for row := range c.Spans {
+	ends := make([]int32, c.Rows()+1)
+	for row := range c.Rows() {
 		ends[row+1] = ends[row] + int32(c.Len(row))
 	}
 	return memory.NewBufferBytes(dtype.Bytes(ends))

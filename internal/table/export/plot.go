@@ -91,12 +91,12 @@ func plotCurve(b *rows.Batch, row int, axes []int, signal int) image.Image {
 	y := newList(b, signal, row)
 	x, title := indexList(y.count), "index"
 	if len(axes) > 0 {
-		x, title = newList(b, axes[0], row), label(b.Columns[axes[0]].Field)
+		x, title = newList(b, axes[0], row), b.Columns[axes[0]].Label()
 	}
 	p := plot{image.NewPaletted(plotBounds, plotPalette), newScale(x, false), newScale(y, true)}
 	p.rule()
 	p.text(title, (plotArea.Min.X+plotArea.Max.X)/2, plotArea.Max.Y+38, 1)
-	p.text(label(b.Columns[signal].Field), plotArea.Min.X, plotArea.Min.Y-10, 0)
+	p.text(b.Columns[signal].Label(), plotArea.Min.X, plotArea.Min.Y-10, 0)
 	var last image.Point
 	joined := false
 	for i := range y.count {
@@ -120,13 +120,6 @@ func indexList(count int) list {
 		indexes[i] = int32(i)
 	}
 	return list{dtype.Bytes(indexes), dtype.Int32, count}
-}
-
-func label(f rows.Field) string {
-	if f.Unit == "" {
-		return f.Name
-	}
-	return f.Name + " (" + f.Unit + ")"
 }
 
 func (p plot) point(x, y float64) image.Point {

@@ -1,4 +1,4 @@
-// Package export writes tables for other programs to show or fit: as CSV, xye and PNG.
+// Package export writes tables for other programs to show or fit: as CSV, xye, PNG, image files and PONI.
 package export
 
 import "io"

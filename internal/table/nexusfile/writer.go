@@ -144,10 +144,10 @@ func (c *column) append(from *rows.Column, count int) error {
 }
 
 func nullsAsNaN[T float32 | float64](c *rows.Column) []byte {
-	values := make([]T, len(c.Null))
+	values := make([]T, c.Rows())
 	dtype.Convert(values, c.Data, c.Element)
-	for row, null := range c.Null {
-		if null {
+	for row := range values {
+		if c.IsNull(row) {
 			values[row] = T(math.NaN())
 		}
 	}

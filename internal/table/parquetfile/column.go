@@ -27,7 +27,7 @@ type size struct{ entries, plain, stored int64 }
 // isCompressed is false for measured curves and images: noisy floats hardly shrink, and they are most of the data.
 func isCompressed(f rows.Field) bool { return f.Kind != rows.List || f.Axis || !f.Element.IsFloat() }
 
-// columnEncoder makes the pages of one column, for several batches at once.
+// columnEncoder makes the pages of one column, for several batches and files at once.
 type columnEncoder struct {
 	defined  byte // the definition level of a value
 	repeated atomic.Pointer[repeatedPage]
@@ -60,14 +60,14 @@ func (ce *columnEncoder) page(c *rows.Column, e extent) (page, error) {
 
 func isRepeated(c *rows.Column, e extent) bool {
 	// Spans never go back, so the two ends vouch for the rows between. Nulls are empty.
-	return c.Varies() && e.piece == nil && c.Spans[e.from] == c.Spans[e.to-1] && c.Len(e.from) > 0
+	return c.Varies() && e.piece == nil && c.Span(e.from) == c.Span(e.to-1) && c.Len(e.from) > 0
 }
 
 func (ce *columnEncoder) plainPage(c *rows.Column, e extent) page {
 	levels, entries := encodeLevels(c, e, ce.defined)
 	values := e.piece
 	if values == nil {
-		values = c.Data[c.Spans[e.from].Start:c.Spans[e.to-1].End]
+		values = c.Data[c.Span(e.from).Start:c.Span(e.to-1).End]
 	}
 	body := len(levels) + len(values)
 	head := append(pageHeader(body, body, entries), levels...)
@@ -95,7 +95,9 @@ func (ce *columnEncoder) compressedPage(c *rows.Column, e extent) (page, error) 
 		z.zstd = encoder
 	}
 	levels, entries := encodeLevels(c, e, ce.defined)
-	z.plain.Reset()
+	if z.plain.Reset(); !c.Varies() {
+		z.plain.Grow(len(levels) + entries*c.Element.Size()) // at once, since fresh memory costs more than compressing
+	}
 	z.plain.Write(levels)
 	if err := encodeValues(&z.plain, c, e); err != nil {
 		return page{}, err
@@ -110,16 +112,16 @@ func (ce *columnEncoder) compressedPage(c *rows.Column, e extent) (page, error) 
 const maxBound = 256
 
 // statistics bounds the text and int64 columns, so that a query for a job or a frame skips the other row groups.
-func statistics(c *rows.Column, count int) *metadata.EncodedStatistics {
+func statistics(c *rows.Column) *metadata.EncodedStatistics {
 	var stats metadata.EncodedStatistics
 	switch {
-	case slices.Contains(c.Null, true):
+	case c.HasNulls():
 		return nil
 	case c.Kind == rows.Text:
 		least, greatest := c.Cell(0), c.Cell(0)
-		for row := 1; row < count; row++ {
+		for row := 1; row <= c.RepeatsFrom(); row++ {
 			switch {
-			case c.Spans[row] == c.Spans[row-1]:
+			case c.Span(row) == c.Span(row-1):
 			case bytes.Compare(c.Cell(row), least) < 0:
 				least = c.Cell(row)
 			case bytes.Compare(c.Cell(row), greatest) > 0:

@@ -2,6 +2,7 @@ package parquetfile
 
 import (
 	"errors"
+	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -17,8 +18,8 @@ import (
 // and a list column only the values that it holds.
 //
 // It gives the library's reader of records, since its ReadBatch never returns from a page that is short of levels.
-func OpenColumn(f *file.Reader, group, index int, mem memory.Allocator) (file.RecordReader, error) {
-	pages, err := f.RowGroup(group).GetColumnPageReader(index)
+func OpenColumn(source io.ReaderAt, f *file.Reader, group, index int, mem memory.Allocator) (file.RecordReader, error) {
+	pages, err := openPages(source, f, group, index, mem)
 	if err != nil {
 		return nil, err
 	}

@@ -48,12 +48,19 @@ func pageEnd(c *rows.Column, from, count int) int {
 		return min(count, from+pageSize/c.Element.Size())
 	}
 	to, size := from+1, len(c.Cell(from))
-	for ; to < count; to++ {
-		if size += c.Spans[to].End - c.Spans[to].Start; size > pageSize {
-			break
+	for ; to < c.RepeatsFrom(); to++ {
+		if size += len(c.Cell(to)); size > pageSize {
+			return to
 		}
 	}
-	return to
+	switch each := len(c.Cell(to)); {
+	case size > pageSize:
+		return to
+	case each == 0:
+		return count
+	default:
+		return min(count, to+(pageSize-size)/each)
+	}
 }
 
 // levels encodes repetition or definition levels as runs, so that a list costs the same whatever its length.
@@ -89,6 +96,10 @@ func encodeLevels(c *rows.Column, e extent, defined byte) (encoded []byte, entri
 		return nil, e.to - e.from
 	}
 	var repetition, definition levels
+	if c.Kind != rows.List && !c.HasNulls() {
+		definition.add(defined, e.to-e.from)
+		return definition.appendTo(nil), e.to - e.from
+	}
 	var empty byte
 	if c.Nullable {
 		empty = 1
@@ -129,10 +140,14 @@ func stretches(c *rows.Column, e extent) iter.Seq[[]byte] {
 		}
 		var held rows.Span
 		size := c.Element.Size()
+		if !c.Varies() && !c.HasNulls() {
+			yield(c.Data[e.from*size : e.to*size])
+			return
+		}
 		for row := e.from; row < e.to; row++ {
 			next := rows.Span{Start: row * size, End: (row + 1) * size}
 			if c.Kind == rows.List {
-				next = c.Spans[row]
+				next = c.Span(row)
 			}
 			switch {
 			case c.IsNull(row):
@@ -152,12 +167,7 @@ func stretches(c *rows.Column, e extent) iter.Seq[[]byte] {
 func encodeValues(page *bytes.Buffer, c *rows.Column, e extent) error {
 	switch c.Kind {
 	case rows.Text:
-		for row := e.from; row < e.to; row++ {
-			if text := c.Cell(row); !c.IsNull(row) {
-				page.Write(binary.LittleEndian.AppendUint32(page.AvailableBuffer(), uint32(len(text))))
-				page.Write(text)
-			}
-		}
+		encodeTexts(page, c, e)
 	case rows.Bool:
 		bits, count := make([]byte, (e.to-e.from+7)/8), 0
 		for values := range stretches(c, e) {
@@ -180,6 +190,24 @@ func encodeValues(page *bytes.Buffer, c *rows.Column, e extent) error {
 		}
 	}
 	return nil
+}
+
+func encodeTexts(page *bytes.Buffer, c *rows.Column, e extent) {
+	for row := e.from; row < e.to; row++ {
+		if c.IsNull(row) {
+			continue
+		}
+		start, text := page.Len(), c.Cell(row)
+		page.Write(binary.LittleEndian.AppendUint32(page.AvailableBuffer(), uint32(len(text))))
+		page.Write(text)
+		if row >= c.RepeatsFrom() && !c.HasNulls() {
+			end := start + (e.to-row)*(page.Len()-start)
+			for page.Grow(end - page.Len()); page.Len() < end; {
+				page.Write(page.Bytes()[start:min(page.Len(), start+end-page.Len())])
+			}
+			return
+		}
+	}
 }
 
 // pageHeader is the PageHeader of a version 1 data page in Thrift's compact protocol.

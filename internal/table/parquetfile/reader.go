@@ -21,6 +21,7 @@ import (
 const recordValues = 1 << 20
 
 type decoder struct {
+	source io.ReaderAt
 	file   *file.Reader
 	schema *arrow.Schema
 	mem    memory.Allocator
@@ -32,13 +33,11 @@ type decoder struct {
 
 // NewDecoder opens a Parquet file, reading only its footer.
 func NewDecoder(source *io.SectionReader, mem memory.Allocator) (rows.Decoder, error) {
-	properties := parquet.NewReaderProperties(mem)
-	properties.BufferedStreamEnabled = true
-	reader, err := file.NewParquetReader(source, file.WithReadProps(properties))
+	reader, err := file.NewParquetReader(source, file.WithReadProps(parquet.NewReaderProperties(mem)))
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{file: reader, mem: mem}
+	d := &decoder{source: source, file: reader, mem: mem}
 	d.schema, err = d.arrowSchema()
 	return d, err
 }
@@ -76,7 +75,7 @@ func (d *decoder) arrowSchema() (*arrow.Schema, error) {
 }
 
 func arrowField(root schema.Node, leaf *schema.Column) (arrow.Field, error) {
-	f := arrow.Field{Name: root.Name(), Type: leafType(leaf), Nullable: root.RepetitionType() == parquet.Repetitions.Optional}
+	f := arrow.Field{Name: root.Name(), Type: arrowType(leaf), Nullable: root.RepetitionType() == parquet.Repetitions.Optional}
 	switch {
 	case f.Type == nil:
 		return f, rows.Unsupported(f.Name, fmt.Sprintf("%s (%s)", leaf.PhysicalType(), leaf.LogicalType()))
@@ -96,39 +95,6 @@ func arrowField(root schema.Node, leaf *schema.Column) (arrow.Field, error) {
 func isChain(node schema.Node) bool {
 	group, ok := node.(*schema.GroupNode)
 	return !ok || group.NumFields() == 1 && isChain(group.Field(0))
-}
-
-var bareTypes = map[parquet.Type]arrow.DataType{
-	parquet.Types.Boolean: arrow.FixedWidthTypes.Boolean, parquet.Types.Int96: arrow.FixedWidthTypes.Timestamp_ns,
-	parquet.Types.Int32: arrow.PrimitiveTypes.Int32, parquet.Types.Int64: arrow.PrimitiveTypes.Int64,
-	parquet.Types.Float: arrow.PrimitiveTypes.Float32, parquet.Types.Double: arrow.PrimitiveTypes.Float64,
-}
-
-// leafType is nil for a type that tables do not have.
-func leafType(leaf *schema.Column) arrow.DataType {
-	switch logical := leaf.LogicalType().(type) {
-	case schema.NoLogicalType, schema.NullLogicalType:
-		return bareTypes[leaf.PhysicalType()]
-	case schema.StringLogicalType, schema.EnumLogicalType, schema.JSONLogicalType:
-		return arrow.BinaryTypes.String
-	case *schema.IntLogicalType:
-		for t := dtype.Uint8; t <= dtype.Int64; t++ {
-			if 8*t.Size() == int(logical.BitWidth()) && t.IsUnsigned() != logical.IsSigned() {
-				return rows.ArrowType(t)
-			}
-		}
-	case *schema.TimestampLogicalType:
-		t := &arrow.TimestampType{}
-		if logical.IsAdjustedToUTC() {
-			t.TimeZone = "UTC"
-		}
-		for t.Unit = range timeUnits {
-			if timeUnits[t.Unit] == logical.TimeUnit() {
-				return t
-			}
-		}
-	}
-	return nil
 }
 
 func (d *decoder) Schema() *arrow.Schema { return d.schema }
@@ -169,7 +135,7 @@ func (d *decoder) openGroup() error {
 			return err
 		}
 		values += chunk.NumValues()
-		reader, err := OpenColumn(d.file, d.nextGroup, i, d.mem)
+		reader, err := OpenColumn(d.source, d.file, d.nextGroup, i, d.mem)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
@@ -101,8 +102,10 @@ func repetition(nullable bool) parquet.Repetition {
 
 // keyValues holds the schema's metadata twice: plainly, and inside the schema that Arrow's readers restore.
 func keyValues(s *arrow.Schema) (metadata.KeyValueMetadata, error) {
-	var stream bytes.Buffer
-	err := ipc.NewWriter(&stream, ipc.WithSchema(s)).Close()
+	stream := streams.Get().(*bytes.Buffer)
+	defer streams.Put(stream)
+	stream.Reset()
+	err := ipc.NewWriter(stream, ipc.WithSchema(s)).Close()
 	pairs := metadata.NewKeyValueMetadata()
 	for i, key := range s.Metadata().Keys() {
 		err = errors.Join(err, pairs.Append(key, s.Metadata().Values()[i]))
@@ -110,3 +113,5 @@ func keyValues(s *arrow.Schema) (metadata.KeyValueMetadata, error) {
 	err = errors.Join(err, pairs.Append(arrowSchemaKey, base64.StdEncoding.EncodeToString(stream.Bytes())))
 	return pairs, err
 }
+
+var streams = sync.Pool{New: func() any { return new(bytes.Buffer) }}

@@ -2,25 +2,23 @@ package parquetfile
 
 import (
 	"bufio"
-	"context"
+	"cmp"
 	"encoding/binary"
 	"io"
+	"slices"
+	"sync"
 
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/metadata"
-	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"jobrunner/internal/table/rows"
 )
 
 // encoder writes each batch as a row group.
 type encoder struct {
-	layout  *rows.Layout
-	schema  *schema.Schema
-	out     *bufio.Writer
-	columns []columnEncoder
-	groups  []rowGroup
+	layout *rows.Layout
+	form   *form
+	out    *bufio.Writer
+	groups []rowGroup
 }
 
 // rowGroup is what the footer needs to know of a batch.
@@ -34,43 +32,46 @@ type chunk struct {
 	stats *metadata.EncodedStatistics
 }
 
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, rows.WriteBuffer) }}
+
 // NewEncoder starts a Parquet file.
 func NewEncoder(file rows.File, l *rows.Layout) (rows.Encoder, error) {
-	s, err := parquetSchema(l)
+	f, err := formOf(l)
 	if err != nil {
 		return nil, err
 	}
-	e := &encoder{layout: l, schema: s, out: bufio.NewWriterSize(file, rows.WriteBuffer), columns: make([]columnEncoder, len(l.Fields))}
-	for i := range e.columns {
-		e.columns[i].defined = byte(s.Column(i).MaxDefinitionLevel())
-	}
+	e := &encoder{layout: l, form: f, out: buffers.Get().(*bufio.Writer)}
+	e.out.Reset(file)
 	_, err = e.out.WriteString(Magic)
 	return e, err
 }
 
 func (e *encoder) Encode(b *rows.Batch, turn rows.Turn) error {
 	group := rowGroup{rows: b.Rows, chunks: make([]chunk, len(b.Columns))}
-	var pages []page
-	held := 0
-	for i := range b.Columns {
+	pages, errs := make([][]page, len(b.Columns)), make([]error, len(b.Columns))
+	rows.EachColumn(len(b.Columns), b.Rows, func(i int) {
 		c, total := &b.Columns[i], &group.chunks[i]
-		total.stats = statistics(c, b.Rows)
+		total.stats = statistics(c)
 		for part := range extents(c, b.Rows) {
-			p, err := e.columns[i].page(c, part)
-			if err != nil {
-				return err
+			var p page
+			if p, errs[i] = e.form.columns[i].page(c, part); errs[i] != nil {
+				return
 			}
 			total.size = size{total.entries + p.entries, total.plain + p.plain, total.stored + p.stored}
-			pages = append(pages, p)
-			if held += len(p.head); held > rows.MaxBatch {
-				if err := e.write(pages, turn); err != nil {
-					return err
+			pages[i] = append(pages[i], p)
+			// A huge row is not held whole. It is alone in its batch, whose columns therefore take turns.
+			if part.piece != nil {
+				errs[i] = e.write(slices.Concat(pages...), turn)
+				if clear(pages); errs[i] != nil {
+					return
 				}
-				pages, held = nil, 0
 			}
 		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
-	if err := e.write(pages, turn); err != nil {
+	if err := e.write(slices.Concat(pages...), turn); err != nil {
 		return err
 	}
 	e.groups = append(e.groups, group)
@@ -93,7 +94,12 @@ func (e *encoder) write(pages []page, turn rows.Turn) error {
 }
 
 func (e *encoder) Finish() error {
-	footer, err := e.footer()
+	defer func() {
+		e.out.Reset(nil)
+		buffers.Put(e.out)
+		e.out = nil
+	}()
+	footer, err := e.form.footer(e.layout.Schema, e.groups)
 	if err != nil {
 		return err
 	}
@@ -104,52 +110,4 @@ func (e *encoder) Finish() error {
 		return err
 	}
 	return e.out.Flush()
-}
-
-func (e *encoder) footer() ([]byte, error) {
-	pairs, err := keyValues(e.layout.Schema)
-	if err != nil {
-		return nil, err
-	}
-	options := []parquet.WriterProperty{parquet.WithCreatedBy("jobrunner")}
-	for i, f := range e.layout.Fields {
-		if isCompressed(f) {
-			options = append(options, parquet.WithCompressionFor(e.schema.Column(i).Path(), compress.Codecs.Zstd))
-		}
-	}
-	builder := metadata.NewFileMetadataBuilder(e.schema, parquet.NewWriterProperties(options...), pairs)
-	offset := int64(len(Magic))
-	for _, group := range e.groups {
-		if offset, err = group.describe(builder.AppendRowGroup(), offset); err != nil {
-			return nil, err
-		}
-	}
-	footer, err := builder.Finish()
-	if err != nil {
-		return nil, err
-	}
-	for _, group := range footer.RowGroups {
-		group.Ordinal = nil // it has 16 bits, and only encryption needs it
-	}
-	return footer.Serialize(context.Background())
-}
-
-// describe adds a row group that starts at offset to the footer, and returns where it ends.
-func (g rowGroup) describe(builder *metadata.RowGroupMetaDataBuilder, offset int64) (int64, error) {
-	builder.SetNumRows(g.rows)
-	var plain int64
-	for _, c := range g.chunks {
-		column := builder.NextColumnChunk()
-		if c.stats != nil {
-			column.SetStats(*c.stats)
-		}
-		info := metadata.ChunkMetaInfo{NumValues: c.entries, IndexPageOffset: none, DataPageOffset: offset, CompressedSize: c.stored, UncompressedSize: c.plain}
-		if err := column.Finish(info, false, false, metadata.EncodingStats{}, nil); err != nil {
-			return 0, err
-		}
-		column.Contents().MetaData.EncodingStats = nil
-		offset += c.stored
-		plain += c.plain
-	}
-	return offset, builder.Finish(plain, 0)
 }

@@ -45,6 +45,14 @@ type Field struct {
 // Varies reports whether the cells differ in length.
 func (f Field) Varies() bool { return f.Kind == Text || f.Kind == List }
 
+// Label names the column for a plot, with its unit.
+func (f Field) Label() string {
+	if f.Unit == "" {
+		return f.Name
+	}
+	return f.Name + " (" + f.Unit + ")"
+}
+
 // Layout is a schema that tables can hold.
 type Layout struct {
 	Schema *arrow.Schema
@@ -56,10 +64,10 @@ func NewLayout(schema *arrow.Schema) (*Layout, error) {
 	if schema.NumFields() == 0 {
 		return nil, errors.New("the table has no columns")
 	}
-	l := &Layout{Schema: schema}
+	l := &Layout{Schema: schema, Fields: make([]Field, 0, schema.NumFields())}
 	for _, source := range schema.Fields() {
 		if source.Name == "" || !utf8.ValidString(source.Name) {
-			return nil, fmt.Errorf("%q cannot name a column", source.Name)
+			return nil, fmt.Errorf("%q cannot name a column: a name is UTF-8 text, and not empty", source.Name)
 		}
 		if l.Index(source.Name) >= 0 {
 			return nil, fmt.Errorf("two columns are named %q: rename one", source.Name)

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -9,9 +10,10 @@ import (
 
 // Record is an Arrow record that is known to fit a layout.
 type Record struct {
+	rows    int
 	columns []recordColumn
-	varying []*recordColumn
-	fixed   int // the part of a row's size that is the same in all rows
+	varying []*recordColumn // those whose cells differ in length
+	fixed   int             // the part of a row's size that is the same in all rows
 }
 
 type recordColumn struct {
@@ -20,6 +22,7 @@ type recordColumn struct {
 	data     []byte
 	size     int     // of one element
 	offsets  []int32 // of text and lists, in elements
+	even     bool    // the cells of text or lists are equally long, and none is null
 }
 
 // spanSize is what a cell of text or a list costs beside its values.
@@ -30,17 +33,20 @@ func (l *Layout) View(record arrow.Record) (*Record, error) {
 	if int(record.NumCols()) != len(l.Fields) {
 		return nil, fmt.Errorf("a record has %d columns and its table has %d", record.NumCols(), len(l.Fields))
 	}
-	r := &Record{columns: make([]recordColumn, len(l.Fields))}
+	r := &Record{rows: int(record.NumRows()), columns: make([]recordColumn, len(l.Fields))}
 	for i, f := range l.Fields {
 		c := &r.columns[i]
 		if err := c.view(f, record.Column(i)); err != nil {
 			return nil, fmt.Errorf("column %q %w", f.Name, err)
 		}
-		if f.Varies() {
+		switch {
+		case !f.Varies():
+			r.fixed += c.size
+		case c.even:
+			r.fixed += spanSize + len(c.cell(0))
+		default:
 			r.varying = append(r.varying, c)
 			r.fixed += spanSize
-		} else {
-			r.fixed += c.size
 		}
 	}
 	return r, nil
@@ -66,13 +72,28 @@ func (c *recordColumn) view(f Field, a arrow.Array) error {
 	default:
 		c.data = Values(a)
 	}
+	c.even = f.Varies() && !c.hasNulls && a.Len() > 0 && evenlySpaced(c.offsets[:a.Len()+1])
 	return nil
 }
 
-// Values is the memory of an array of numbers or timestamps.
-func Values(a arrow.Array) []byte {
-	_, element := Classify(a.DataType())
-	return buffer(a, 1)[a.Data().Offset()*element.Size():][:a.Len()*element.Size()]
+func evenlySpaced(offsets []int32) bool {
+	step, expected := offsets[1]-offsets[0], offsets[0]
+	for _, offset := range offsets {
+		if offset != expected {
+			return false
+		}
+		expected += step
+	}
+	return true
+}
+
+// repeats reports whether the cells of rows [from, to) are known to be all the same.
+func (c *recordColumn) repeats(from, to int) bool {
+	if !c.even || from == to {
+		return false
+	}
+	cells, size := c.data[int(c.offsets[from])*c.size:int(c.offsets[to])*c.size], len(c.cell(from))
+	return bytes.Equal(cells[size:], cells[:len(cells)-size])
 }
 
 func offsets(a arrow.Array) []int32 {
@@ -93,6 +114,23 @@ func (r *Record) Size(row int) int {
 		size += len(c.cell(row))
 	}
 	return size
+}
+
+// Fit counts the rows from a given one on whose sizes add up to at most room, and gives that sum.
+func (r *Record) Fit(from, room int) (rows, size int) {
+	left := r.rows - from
+	if len(r.varying) == 0 {
+		rows = min(left, max(room, 0)/r.fixed)
+		return rows, rows * r.fixed
+	}
+	for ; rows < left; rows++ {
+		next := size + r.Size(from+rows)
+		if next > room {
+			break
+		}
+		size = next
+	}
+	return rows, size
 }
 
 func (c *recordColumn) cell(row int) []byte {

@@ -20,10 +20,17 @@ type archive struct {
 	// homes are the output folders that they lie in, the innermost first. A run's part of _old counts as one.
 	homes  []string
 	states []*outdir.State
+	// strays are table files that do not lie under their own name. Once all is read, only the copies are left.
+	strays []stray
 	// places are where recipes were last used. They stand in for those that table files do not hold.
 	places []*outdir.Origin
 	// originals are the paths that kept calibration files were copied from, where those are known.
 	originals map[string]string
+}
+
+type stray struct {
+	path  string
+	state *outdir.State
 }
 
 func readArchive(path string) (*archive, error) {
@@ -36,6 +43,7 @@ func readArchive(path string) (*archive, error) {
 	if err := a.read(path); err != nil {
 		return nil, err
 	}
+	a.adoptStrays()
 	if len(a.states) == 0 {
 		return nil, fmt.Errorf("%s holds no job to run again: give an output folder, a run in its %s, or a table file", path, record.Folder)
 	}
@@ -66,14 +74,16 @@ func (a *archive) read(path string) error {
 	case info.IsDir() && outdir.Holds(parent):
 		return a.readTable(path, "")
 	case outdir.Holds(filepath.Dir(parent)):
-		if err := a.readTable(parent, path); err != nil || len(a.states) > 0 {
+		if err := a.readTable(parent, path); err != nil || len(a.states)+len(a.strays) > 0 {
 			return err
 		}
 	}
 	if info.IsDir() {
 		return nil
 	}
-	return a.readFile(path)
+	state, err := stateInFile(path)
+	a.states = append(a.states, state)
+	return err
 }
 
 // readTable takes the jobs of a table's folder, or only that of one file in it.
@@ -84,29 +94,52 @@ func (a *archive) readTable(dir, only string) error {
 	}
 	for _, job := range table.Jobs() {
 		path, state := table.Path(job), table.State(job)
-		switch {
-		case only != "" && path != only:
-		case state != nil && state.Table.Fate(provenance.Stat(path), func() (string, error) { return provenance.Sample(path) }) != provenance.Changed:
+		if only != "" && path != only {
+			continue
+		}
+		if state != nil && state.Table.Fate(provenance.Stat(path), func() (string, error) { return provenance.Sample(path) }) != provenance.Changed {
 			a.states = append(a.states, state)
+			continue
+		}
+		switch made, err := stateInFile(path); {
+		case err == nil && made.Job.Name == job && tableOf(made) == table.Name:
+			a.states = append(a.states, made)
+		case state != nil: // a damaged table is a good reason for a rerun
+			a.states = append(a.states, state)
+		case err == nil:
+			a.strays = append(a.strays, stray{path, made})
 		default:
-			if err := a.readFile(path); err != nil && state == nil {
-				return err
-			} else if err != nil { // a damaged table is a good reason for a rerun
-				a.states = append(a.states, state)
-			}
+			return fmt.Errorf("%w, and no state tells how it was made; move it out of the table's folder", err)
 		}
 	}
 	return nil
 }
 
-func (a *archive) readFile(path string) error {
+func stateInFile(path string) (*outdir.State, error) {
 	made, err := provenance.Read(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	origin := &outdir.Origin{Recipe: made.Recipe, Digest: made.Recipe.Settings.Digest()}
-	a.states = append(a.states, &outdir.State{Job: made.Job, Files: made.Files, Origin: origin})
-	return nil
+	return &outdir.State{Job: made.Job, Files: made.Files, Origin: origin}, nil
+}
+
+func tableOf(state *outdir.State) string {
+	stages := state.Origin.Stages
+	return stages[len(stages)-1].Table()
+}
+
+// adoptStrays takes the files that were renamed, and leaves those that are copies.
+func (a *archive) adoptStrays() {
+	a.strays = slices.DeleteFunc(a.strays, func(s stray) bool {
+		isCopy := slices.ContainsFunc(a.states, func(other *outdir.State) bool {
+			return other.Job.Name == s.state.Job.Name && tableOf(other) == tableOf(s.state)
+		})
+		if !isCopy {
+			a.states = append(a.states, s.state)
+		}
+		return !isCopy
+	})
 }
 
 // readPlaces learns from the records of runs, the latest first, where the raw data of the first job were.

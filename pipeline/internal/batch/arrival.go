@@ -1,9 +1,6 @@
 package batch
 
 import (
-	"cmp"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -15,11 +12,18 @@ import (
 // watched is a job of a watch. It is either arriving, or at rest until one of its files changes.
 type watched struct {
 	*job
-	key     uint64
-	place   int // in the order of the jobs
-	arrival *arrival
+	key      uint64
+	place    int  // in the order of the jobs
+	load     int  // the last that found it
+	unjudged bool // that load put it on the list
+	arrival  *arrival
+	running  bool // it is still arriving then
+
 	files   []provenance.File // at rest, those to keep an eye on; Source is the path
+	rested  time.Time
 	failed  bool
+	lacking bool // some of its files were missing
+	idle    bool // it was found up to date
 }
 
 // arrival is a job that may still be growing.
@@ -32,6 +36,7 @@ type arrival struct {
 	// ungrouped is set if its first file has changed since the jobs were listed. What a file holds can decide its jobs.
 	ungrouped bool
 	nextLook  time.Time
+	backlog   bool // it came with too many others for one run
 }
 
 // key is equal for jobs with the same files and recipes.
@@ -54,7 +59,7 @@ func (w *watched) stir(now time.Time) {
 	if w.arrival == nil {
 		w.arrival = &arrival{noticed: now, extent: extent{files: map[string]provenance.Stamp{}}}
 	}
-	w.arrival.since, w.arrival.unprobed, w.files, w.failed = now, true, nil, false
+	w.arrival.since, w.arrival.unprobed, w.files, w.failed, w.idle = now, true, nil, false, false
 }
 
 // look reports whether the job is ready: unchanged since the last look if it is whole, and otherwise for settle.
@@ -121,64 +126,3 @@ func (w *watched) differs(path string, stamp provenance.Stamp) bool {
 
 // shares reports whether the job is only one entry of the file.
 func (j *job) shares(path string) bool { return j.input.Entry != "" && path == j.input.Paths[0] }
-
-// end puts a job that has been tried to rest. It watches what the try touched, and what the probes had found.
-func (w *watched) end(touched []provenance.File, failed bool) {
-	found := w.arrival.files
-	for _, f := range touched {
-		delete(found, f.Source)
-	}
-	for path, stamp := range found {
-		if !w.shares(path) {
-			touched = append(touched, provenance.File{Source: path, Stamp: stamp})
-		}
-	}
-	w.rest(touched, failed)
-}
-
-// keptFiles is how many files of a finished job are watched: those that are missing, and then the latest.
-const keptFiles = 4
-
-// rest leaves the job alone while its files stay as given.
-func (w *watched) rest(files []provenance.File, failed bool) {
-	w.arrival, w.failed = nil, failed
-	if !failed {
-		files = slices.DeleteFunc(files, func(f provenance.File) bool { return f.Folder || f.Entry != "" })
-		time := func(f provenance.File) int64 { return cmp.Or(f.Time, math.MaxInt64) } // a missing file has none
-		slices.SortFunc(files, func(a, b provenance.File) int { return cmp.Compare(time(b), time(a)) })
-		files = files[:min(len(files), keptFiles)]
-	}
-	w.files = make([]provenance.File, len(files))
-	copy(w.files, files)
-}
-
-// moved reports whether a job at rest is concerned by changes to these files.
-func (w *watched) moved(changed map[string]bool) bool {
-	for i := range w.files {
-		f := &w.files[i]
-		if !changed[f.Source] {
-			continue
-		}
-		now := provenance.Stat(f.Source)
-		if now != f.Stamp && w.matters(*f, now) {
-			return true
-		}
-		f.Stamp = now
-	}
-	return false
-}
-
-// matters is false for a file or folder that has only changed for the sake of other scans.
-func (w *watched) matters(f provenance.File, now provenance.Stamp) bool {
-	switch {
-	case f.Folder:
-		found := w.probe(provenance.Stat).files
-		for _, known := range w.files {
-			delete(found, known.Source)
-		}
-		return len(found) > 0
-	case f.Entry != "":
-		return f.Fate(now, func() (string, error) { return w.products[0].sample(f.Source, f.Entry) }) != provenance.Shifted
-	}
-	return true
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"go.uber.org/zap"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
@@ -18,7 +19,6 @@ import (
 	"jobrunner/internal/table"
 	"jobrunner/pipeline/internal/outdir"
 	"jobrunner/pipeline/internal/plan"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // attempt is a job on its way from headers to committed tables. It makes only the tables that are due.
@@ -31,6 +31,7 @@ type attempt struct {
 	evidence *evidence
 	account  flow.Account
 	checking bool
+	onHost   bool // see flow.ErrDecodeOnHost
 
 	main  *reading
 	graph *plan.Graph
@@ -51,9 +52,14 @@ func (s *survey) attempt(v *verdict, cache *flow.Cache, log *zap.Logger) *attemp
 	return a
 }
 
+// dryAttempt is for asking the stages of one table about the job's headers.
+func (j *job) dryAttempt(p *product) *attempt {
+	return (&survey{}).attempt(&verdict{job: j, findings: []finding{{product: p, reason: "asked"}}}, flow.NewCache(0), zap.NewNop())
+}
+
 // plan reads the job's headers.
 func (a *attempt) plan() (err error) {
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	var lists [][]plan.Node
 	for _, p := range a.making {
 		lists = append(lists, p.nodes)
@@ -122,7 +128,7 @@ func (a *attempt) conclude(failure error) error {
 }
 
 func (a *attempt) commit(account record.Account, plots []report.Place) error {
-	if err := outdir.Sync(a.drafts); err != nil {
+	if err := a.folder.Sync(a.drafts); err != nil {
 		return err
 	}
 	for i, p := range a.making {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/fault"
 	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/plan"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // Forecast is what a run would do, as far as headers tell.
@@ -55,7 +55,7 @@ func (r *Runner) Check(ctx context.Context, work *Work, options Options) (*Forec
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range work.Warnings {
+	for _, warning := range s.warnings() {
 		r.machine.Log.Warn(warning)
 	}
 	forecast := &Forecast{Output: work.Output, Jobs: make([]JobForecast, len(s.verdicts))}
@@ -115,7 +115,7 @@ func (r *Runner) foresee(ctx context.Context, s *survey, forecast *Forecast) err
 
 // prepare has the stages look at the headers of their references.
 func prepare(ctx context.Context, graph *plan.Graph) (err error) {
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	for _, step := range graph.Prepare {
 		if err := step(ctx); err != nil {
 			return err
@@ -125,7 +125,7 @@ func prepare(ctx context.Context, graph *plan.Graph) (err error) {
 }
 
 func (j *JobForecast) size(graph *plan.Graph, limits plan.Limits) (err error) {
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	j.Unit = unit(graph)
 	for _, t := range graph.Tables {
 		j.Tables = append(j.Tables, TableForecast{t.Name, t.Format, t.Rows, t.Rows * t.RowBytes, t.Found})

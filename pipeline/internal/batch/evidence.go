@@ -9,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"jobrunner/internal/flow"
+	"jobrunner/internal/parallel"
 	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
 )
@@ -69,15 +68,7 @@ func (s sighting) sample() (string, error) { return s.by.sample(s.path, s.entry)
 
 // touchInput notes all the files of an input, several at once since a series may have thousands.
 func (e *evidence) touchInput(products []*product, input flow.Input) {
-	var group errgroup.Group
-	group.SetLimit(surveyors)
-	for _, path := range input.Paths {
-		group.Go(func() error {
-			e.touch(products, input, path, true)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	parallel.Among(surveyors, len(input.Paths), func(i int) { e.touch(products, input, input.Paths[i], true) })
 }
 
 func (e *evidence) lacks(products []*product, what string) {

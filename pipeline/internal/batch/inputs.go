@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"go.uber.org/zap"
-
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // compareInputs decides whether the raw files in the state make the table due.
@@ -84,7 +82,7 @@ func (f *finding) shrunk(j *job) error {
 // search has the load stages look through their folders again, and gives the files that are new to the job.
 // Other scans keep arriving in those folders, so a change to one says nothing by itself.
 func (f *finding) search(j *job) (added []string) {
-	a := (&survey{}).attempt(&verdict{job: j, findings: []finding{{product: f.product, reason: "search"}}}, flow.NewCache(0), zap.NewNop())
+	a := j.dryAttempt(f.product)
 	defer a.main.release()
 	for _, node := range f.nodes {
 		if len(node.From) == 0 {
@@ -118,7 +116,7 @@ func (p *product) sample(path, entry string) (sample string, err error) {
 	if entry == "" {
 		return provenance.Sample(path)
 	}
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	for _, stage := range p.fingerprinters() {
 		part, err := stage.Fingerprint(flow.Input{Paths: []string{path}, Entry: entry})
 		if err != nil {

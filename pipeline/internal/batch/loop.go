@@ -34,8 +34,11 @@ func (n *run) loop(ctx context.Context) error {
 	var refusal error
 	go func() { // while the first jobs are planned
 		defer close(n.ready)
-		if n.engine, refusal = n.prepare(ctx); refusal != nil {
+		var e *engine
+		if e, refusal = n.prepare(ctx); refusal != nil {
 			stop(refusal)
+		} else {
+			n.engine = e.newLine()
 		}
 	}()
 	n.runner.queue(ctx, len(n.ledger.due), func(k int, p place) { n.runJob(ctx, n.ledger.due[k], p) })
@@ -43,18 +46,21 @@ func (n *run) loop(ctx context.Context) error {
 	return refusal
 }
 
-// maxAttempts allows for a few other runs' sweeping the job's temporary files away.
-const maxAttempts = 3
+// maxAttempts allows for a few other runs' sweeping the job's temporary files away, and for a change of decoder.
+const maxAttempts = 4
 
 func (n *run) runJob(ctx context.Context, i int, p place) {
 	var a *attempt
 	var err error
+	onHost := false
 	for range maxAttempts {
 		a = n.attempt(&n.verdicts[i], n.runner.cache, n.log)
+		a.onHost = onHost
 		n.ledger.begin(i, a)
 		err = n.try(ctx, i, a, p)
 		swept := slices.ContainsFunc(a.drafts, func(d *outdir.Draft) bool { return d.Swept(err) })
-		if a.discard(); !swept {
+		onHost = onHost || errors.Is(err, flow.ErrDecodeOnHost)
+		if a.discard(); !swept && onHost == a.onHost {
 			break
 		}
 	}
@@ -77,6 +83,9 @@ func (n *run) runJob(ctx context.Context, i int, p place) {
 	}
 	row.Account = record.NewAccount(a.account.Totals(), row.Status)
 	n.logEnd(row, err)
+	if row.UsedNothing() {
+		a.log.Warn("the job is done, but all that it read was rejected", zap.Any("reasons", a.account.Totals().Reasons))
+	}
 	n.ledger.end(i, row, made)
 	if n.ended != nil {
 		n.ended(a, row.Status)
@@ -120,6 +129,8 @@ func (n *run) compute(ctx context.Context, i int, a *attempt, p place) error {
 		return err
 	}
 	defer next()
+	l.jobs.Add(1)
+	defer l.jobs.Add(-1)
 	name := l.device.Info().Name
 	observer := schedule.Observer{Timing: func(t schedule.Timing) {
 		next()
@@ -136,7 +147,7 @@ func (n *run) compute(ctx context.Context, i int, a *attempt, p place) error {
 	}
 	observer.Progress = func(records int64) { n.ledger.advance(i, records) }
 	err = l.scheduler.Run(ctx, a.graph, observer)
-	if errors.Is(err, device.ErrLost) && n.engine.lose(l, err) {
+	if errors.Is(err, device.ErrLost) && n.engine.lose(l.lane, err) {
 		n.log.Error("the device is lost, and its jobs fail; finished jobs are kept, so run again", zap.String("device", name), zap.Error(err))
 	}
 	return err
@@ -160,7 +171,7 @@ func (n *run) plan(i int, a *attempt) error {
 }
 
 // enter waits for the job's turn and then, unless planning has failed, admits it and finds it a device.
-func (n *run) enter(ctx context.Context, a *attempt, p place, failure error) (_ *lane, next func(), _ error) {
+func (n *run) enter(ctx context.Context, a *attempt, p place, failure error) (_ *berth, next func(), _ error) {
 	<-p.turn
 	defer p.pass()
 	<-n.ready

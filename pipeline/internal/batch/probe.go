@@ -6,11 +6,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/internal/provenance"
 	"jobrunner/pipeline/internal/plan"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // extent is what the headers of a job's input show, without a plan and without a look at its data.
@@ -54,7 +54,7 @@ func (j *job) ask(load flow.Stage, touch func(path string)) (whole bool, err err
 		return false, nil
 	}
 	var held reading
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	defer held.release()
 	return prober.Probe(&flow.Job{
 		Name: j.name, Source: j.source, Input: j.input, Account: &flow.Account{}, Cache: flow.NewCache(0), Log: zap.NewNop(),

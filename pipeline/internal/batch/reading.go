@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/pipefile"
 	"jobrunner/pipeline/internal/plan"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // reading is one input going through stages: the job's own, or a reference.
@@ -19,6 +19,7 @@ type reading struct {
 	input   flow.Input
 	parent  *reading // whose reference it is
 	planned atomic.Bool
+	lacks   []string // what a reference does without
 
 	mu       sync.Mutex
 	releases []func()
@@ -41,7 +42,7 @@ func (r *reading) build(nodes []plan.Node, account *flow.Account, all []*product
 
 // probe plans a load stage only for what it touches.
 func (r *reading) probe(load plan.Node) (err error) {
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	_, err = load.Stage.Plan(r.view(nil, &r.account, r.making), nil)
 	return err
 }
@@ -59,7 +60,7 @@ func (b boundStage) Plan(_ *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 func (r *reading) view(nodes []plan.Node, account *flow.Account, products []*product) *flow.Job {
 	job := &flow.Job{
 		Name: r.name, Source: pipefile.Source(r.root(), r.input.Paths[0]), Input: r.input, Account: account, Cache: r.cache, Log: r.log,
-		Checking: r.checking,
+		Checking: r.checking, Memory: r.memory, DecodeOnHost: r.onHost,
 		SourceOf: func(path string) string { return pipefile.Source(r.root(), path) },
 		Touch: func(path string) {
 			r.evidence.touch(products, r.input, path, !r.planned.Load())
@@ -71,9 +72,16 @@ func (r *reading) view(nodes []plan.Node, account *flow.Account, products []*pro
 		CreateTable: r.createTable,
 		Through: func(ctx context.Context, in *flow.Desc, inputs []flow.Input, last flow.Stage) error {
 			path := above(nodes, find(nodes, in.Recipe))
-			path = append(path, plan.Node{ID: "reference", Stage: last, From: []int{len(path) - 1}, Recipe: in.Recipe + " reference"})
+			if p := products[0]; r.parent == nil {
+				path = above(p.referenceNodes, find(p.nodes, in.Recipe))
+			}
+			end := len(path) - 1
+			path = append(path, plan.Node{ID: "reference", Stage: last, From: []int{end}, Recipe: path[end].Recipe + " reference"})
 			return r.through(ctx, path, inputs, products)
 		},
+	}
+	if r.parent != nil {
+		job.Lacks = func(what string) { r.lacks = append(r.lacks, what) }
 	}
 	for _, column := range r.making[0].origin.Columns {
 		job.Labels = append(job.Labels, column.Label())
@@ -90,6 +98,9 @@ func (r *reading) through(ctx context.Context, nodes []plan.Node, inputs []flow.
 			err = r.nested(ctx, graph)
 		}
 		if reference.release(); err != nil {
+			if len(reference.lacks) > 0 {
+				err = fmt.Errorf("%s: %w", shortList(reference.lacks), err)
+			}
 			return fmt.Errorf("the reference %s: %w", pipefile.Source(r.root(), input.Paths[0]), err)
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	"go.uber.org/zap"
 
 	"jobrunner/internal/disk"
+	"jobrunner/internal/fault"
 	"jobrunner/internal/record"
 	"jobrunner/internal/report"
 	"jobrunner/pipeline/internal/outdir"
-	"jobrunner/pipeline/internal/schedule"
 )
 
 // keepPlots stores the plots of each table that the job has made. The job does without those that cannot be.
@@ -41,7 +41,7 @@ func (n *run) report(result *Result, states []*outdir.State) error {
 }
 
 func (r *Result) writeReport(fs disk.FS, plots *report.Store, index report.Index) (err error) {
-	defer schedule.Survive(&err)
+	defer fault.Survive(&err)
 	page := report.New(r.Dir, r.Run, r.Jobs, index)
 	if r.Counts[record.Done] == 0 {
 		page.Plotted = func(string) bool { return false } // a night with nothing to do stays quick

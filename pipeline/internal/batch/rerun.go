@@ -54,6 +54,9 @@ func Recall(path string, registry spec.Registry, options RerunOptions) (*Work, e
 		return nil, err
 	}
 	r := newRecall(w, options, a, registry)
+	for _, s := range a.strays {
+		r.warn("%s is left out, as a second file of the job %s", s.path, s.state.Job.Name)
+	}
 	for _, state := range a.states {
 		if err := r.add(state); err != nil {
 			return nil, err
@@ -88,6 +91,9 @@ func (r *recall) add(state *outdir.State) (err error) {
 	if j == nil {
 		j = &job{name: state.Job.Name, source: state.Job.Sources[0], input: state.Job.Input(root)}
 		r.named[identity], r.jobs = j, append(r.jobs, j)
+	}
+	if slices.ContainsFunc(j.products, func(other *product) bool { return other.table == p.table }) {
+		return fmt.Errorf("the job %s would write the table %s twice; give each table its own name, or rerun one table's folder", j.name, p.table)
 	}
 	j.products = append(j.products, p)
 	r.compareInputs(p, state.Files)
@@ -153,7 +159,11 @@ func (r *recall) compareInputs(p *product, files []provenance.File) {
 		case provenance.Appeared:
 			r.warn("the raw input %s was missing when its job first ran", path)
 		case provenance.Gone:
-			r.warn("the raw input %s is missing or unreadable; if the data have moved, give --root", path)
+			if filepath.IsAbs(file.Source) {
+				r.warn("the raw input %s is missing or unreadable; it lies outside the root, so if it has moved, link it there", path)
+			} else {
+				r.warn("the raw input %s is missing or unreadable; if the data have moved, give --root", path)
+			}
 		default:
 		}
 	}

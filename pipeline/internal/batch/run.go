@@ -44,7 +44,7 @@ type run struct {
 	ledger *ledger
 	kept   map[string]string // the calibration files
 	ready  chan struct{}     // closed when prepare is done
-	engine *engine
+	engine *line
 }
 
 // Run runs the jobs that are due. An error means that nothing was run.
@@ -76,7 +76,7 @@ func (r *Runner) execute(ctx context.Context, s *survey, result *Result) (*Resul
 	result.Dir = writer.Dir
 	n := &run{survey: s, runner: r, record: writer, log: writer.Tee(r.machine.Log), ledger: newLedger(s)}
 	n.kept, n.ready, n.plots = result.Calibration, make(chan struct{}), report.NewStore(r.FS, &result.Run)
-	for _, warning := range s.Warnings {
+	for _, warning := range s.warnings() {
 		n.log.Warn(warning)
 	}
 	var refusal, trouble error
@@ -101,16 +101,16 @@ func (r *Runner) survey(ctx context.Context, work *Work, options Options, run st
 	if err != nil {
 		return nil, err
 	}
-	return r.surveyOf(ctx, work, jobs, options, run)
+	return r.surveyOf(ctx, &survey{Work: work, Options: options}, jobs, run)
 }
 
-func (r *Runner) surveyOf(ctx context.Context, work *Work, jobs []*job, options Options, run string) (*survey, error) {
-	s := &survey{Work: work, Options: options, folder: outdir.Open(r.FS, work.Output, run)}
+func (r *Runner) surveyOf(ctx context.Context, s *survey, jobs []*job, run string) (*survey, error) {
+	s.folder, s.memory = outdir.Open(r.FS, s.Output, run), r.machine.Memory
 	var failure error
 	if r.await(ctx, func() { failure = s.take(ctx, jobs) }) && ctx.Err() == nil {
 		return s, failure
 	}
-	unseen := &survey{Work: work, Options: options, folder: outdir.Open(r.FS, work.Output, run)}
+	unseen := &survey{Work: s.Work, Options: s.Options, folder: outdir.Open(r.FS, s.Output, run)}
 	for _, j := range jobs {
 		v := verdict{job: j, refusal: j.mistake}
 		for _, p := range j.products {

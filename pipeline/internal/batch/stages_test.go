@@ -25,7 +25,7 @@ func (w *world) registry() (r spec.Registry) {
 	table := []flow.Kind{flow.Table}
 	w.must(r.Register(
 		spec.Spec{
-			Name: "load", Version: 1, Gives: flow.Table, Group: group,
+			Name: "load", Version: 1, Gives: flow.Table, Group: group, Family: family,
 			Fields: []spec.Field{spec.Default("allow_partial", spec.Bool(), false, ""), spec.Default("width", spec.Int(), 1, "")},
 			New: func(v spec.Values) (flow.Stage, error) {
 				return load{w, v.Bool("allow_partial"), int64(v.Int("width"))}, nil
@@ -47,6 +47,13 @@ func (w *world) registry() (r spec.Registry) {
 		},
 	))
 	return r
+}
+
+func family(_ spec.Values, path string) string {
+	if stem, numbered := strings.CutSuffix(path, ".num"); numbered {
+		return strings.TrimRight(stem, "_0123456789")
+	}
+	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 
 func group(_ spec.Values, paths []string) (inputs []flow.Input, _ error) {
@@ -177,7 +184,7 @@ type reader struct {
 	mirror  flow.Mirror
 }
 
-func (r *reader) Read(tile flow.Box, _ flow.Parallel) (_ flow.Mirror, err error) {
+func (r *reader) Read(tile flow.Box, _ flow.Feed) (_ flow.Mirror, err error) {
 	r.w.happen("read", r.job)
 	for i := range tile.N {
 		if dtype.View[float64](r.mirror.Host)[i], err = strconv.ParseFloat(r.records[tile.First+i], 64); err != nil {

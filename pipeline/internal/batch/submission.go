@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"jobrunner/internal/disk"
+	"jobrunner/internal/parallel"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/outdir"
@@ -89,17 +88,11 @@ const jobCost = 1 << 20
 // balance gives each job, the largest first, to the task that has least so far.
 func (b *Submission) balance(due []int, tasks int) {
 	sizes := make([]int64, len(b.orders.Jobs))
-	var group errgroup.Group
-	group.SetLimit(surveyors)
-	for _, i := range due {
-		group.Go(func() error {
-			for _, stamp := range b.survey.verdicts[i].probe(provenance.Stat).files {
-				sizes[i] += stamp.Size
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	parallel.Among(surveyors, len(due), func(k int) {
+		for _, stamp := range b.survey.verdicts[due[k]].probe(provenance.Stat).files {
+			sizes[due[k]] += stamp.Size
+		}
+	})
 	slices.SortStableFunc(due, func(i, j int) int { return cmp.Compare(sizes[j], sizes[i]) })
 	b.Tasks = make([]Share, tasks)
 	loads := make([]int64, tasks)

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
+	"jobrunner/internal/parallel"
 	"jobrunner/internal/provenance"
 	"jobrunner/internal/record"
 	"jobrunner/pipeline/internal/outdir"
@@ -45,9 +44,12 @@ func (o Options) share(jobs []*job) ([]*job, error) {
 type survey struct {
 	*Work
 	Options
+	memory   int64 // the user's budget, or 0
 	folder   *outdir.Folder
 	tables   map[string]*target
 	verdicts []verdict
+	// strangers is set if the output folder is known to have no state and no temporary file of the jobs.
+	strangers bool
 	// ended, if set, hears of each job that has been tried, with all that it touched. Calls may overlap.
 	ended func(a *attempt, status record.Status)
 }
@@ -67,32 +69,41 @@ func (s *survey) take(ctx context.Context, jobs []*job) error {
 	for _, j := range jobs {
 		for _, p := range j.products {
 			if s.tables[p.table] == nil {
-				if err := s.addTable(p); err != nil {
+				if err := s.addTable(p, jobs); err != nil {
 					return err
 				}
 			}
 		}
 	}
 	s.verdicts = make([]verdict, len(jobs))
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(surveyors, len(jobs)) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(jobs) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				s.verdicts[i] = s.judge(jobs[i])
-			}
-		})
-	}
-	group.Wait()
+	parallel.Among(surveyors, len(jobs), func(i int) {
+		if ctx.Err() == nil {
+			s.verdicts[i] = s.judge(jobs[i])
+		}
+	})
 	return context.Cause(ctx)
 }
 
-func (s *survey) addTable(p *product) error {
-	table, err := s.folder.Survey(p.table)
+func (s *survey) open(p *product, jobs []*job) (*outdir.Table, error) {
+	if !s.strangers {
+		return s.folder.Survey(p.table)
+	}
+	names := make([]string, len(jobs))
+	for i, j := range jobs {
+		names[i] = j.name
+	}
+	return s.folder.Glance(p.table, p.shared, names)
+}
+
+func (s *survey) addTable(p *product, jobs []*job) error {
+	table, err := s.open(p, jobs)
 	if err != nil {
 		return fmt.Errorf("cannot read the output folder: %w", err)
 	}
 	t := &target{Table: table, recipe: p.shared, replace: table.Differs(p.shared)}
+	if err := s.checkOverlap(t, p); err != nil {
+		return err
+	}
 	if s.tables[p.table] = t; t.replace {
 		t.Forget()
 		return s.guard(t)
@@ -109,7 +120,7 @@ func (s *survey) guard(t *target) error {
 	all := t.Jobs()
 	left := slices.DeleteFunc(slices.Clone(all), func(job string) bool { return covered[job] })
 	var why string
-	remedy := "give another folder with --output, or --force to move the old results to _old"
+	remedy := "give another folder with --output, or use jobrunner run with --force, which moves the old results to _old"
 	switch {
 	case s.task != nil:
 		why, remedy = "that was after this run was submitted", "submit again"
@@ -122,9 +133,28 @@ func (s *survey) guard(t *target) error {
 	case len(left) > 0:
 		why = fmt.Sprintf("this run does not cover %d of its %d jobs, such as %s", len(left), len(all), left[0])
 	default:
-		return nil
+		return s.checkSheet(t)
 	}
 	return fmt.Errorf("%s/%s was made with another recipe (%s), and %s; %s", s.Output, t.Name, t.changes(), why, remedy)
+}
+
+// warnings are the work's, and one for each table's folder with files that no job accounts for.
+func (s *survey) warnings() []string {
+	warnings := slices.Clone(s.Warnings)
+	if s.task != nil || s.ended != nil { // a task or a watch has only some of the jobs
+		return warnings
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
+		strays := s.tables[name].Stateless()
+		for _, j := range s.jobs {
+			delete(strays, j.name)
+		}
+		if len(strays) > 0 && !s.tables[name].replace {
+			warnings = append(warnings, fmt.Sprintf("%s/%s holds %s, which no job is known to have written; move copies out, or readers of the folder will count their rows twice",
+				s.Output, name, shortList(slices.Sorted(maps.Values(strays)))))
+		}
+	}
+	return warnings
 }
 
 // replaced lists the tables that would move to _old.

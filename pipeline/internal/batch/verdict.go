@@ -130,7 +130,7 @@ func (f *finding) compare(j *job, t *target, stamps stamps) {
 	}
 	path := t.Path(j.name)
 	now := provenance.Stat(path)
-	switch f.state.Table.Fate(now, func() (string, error) { return provenance.Sample(path) }) {
+	switch f.state.Table.TableFate(path, now) {
 	case provenance.Same:
 	case provenance.Shifted, provenance.Restamped:
 		f.state.Table.Stamp, f.refresh = now, true

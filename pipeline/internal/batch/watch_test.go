@@ -221,12 +221,128 @@ func TestANewScanOvertakesABacklog(t *testing.T) {
 			w.write("raw/fresh.scan", "1 .")
 		}
 	})
-	for len(order) < 4 {
-		testenv.Must(watcher.Poll(w.ctx))(t)
+	for len(order) < 5 {
+		w.poll(watcher)
 	}
-	if want := []string{"scan220", "scan120", "fresh", "scan0"}; !slices.Equal(order, want) {
-		t.Errorf("the runs began with %v, want %v", order, want)
+	overtaken := slices.DeleteFunc(slices.Clone(order), func(job string) bool { return job == "fresh" })
+	if want := []string{"scan220", "scan120", "scan20", "scan0"}; !slices.Equal(overtaken, want) || order[4] == "fresh" {
+		t.Errorf("the runs began with %v, want %v, and fresh before the last", order, want)
 	}
+}
+
+func TestANewScanDoesNotWaitForALongOne(t *testing.T) {
+	watching(t, func(v *vigil) {
+		v.edit("pipeline.yaml", "use: load\n", "{use: load, width: 8000000}\n") // so that a tile has a few records
+		var tiles atomic.Int64
+		v.happen = func(event, job string) {
+			if event == "read" && strings.HasPrefix(job, "long") {
+				tiles.Add(1)
+				time.Sleep(100 * time.Millisecond)
+			}
+		}
+		v.write("raw/long1.scan", strings.Repeat("1 2 3 ", 300)+".")
+		v.write("raw/long2.scan", strings.Repeat("4 5 6 ", 300)+".")
+		v.start()
+		v.after(time.Second)
+		v.write("raw/new.scan", strings.Repeat("7 8 ", 20)+".")
+		if v.after(2*time.Second, "new done"); tiles.Load() == 0 {
+			v.Error("the long scan had not begun")
+		}
+		v.after(settle, "long1 done", "long2 done")
+		v.same(v.tables("out"), v.clean())
+	})
+}
+
+func TestAScanInALongQuietFolderStartsWithinTwoSeconds(t *testing.T) {
+	watching(t, func(v *vigil) {
+		for i := range 1800 {
+			v.must(os.MkdirAll(v.path(fmt.Sprintf("raw/%d/%d", i/100, i%100)), 0o777))
+		}
+		v.start()
+		v.after(3 * time.Second)
+		for _, folder := range []string{"0/0", "11/42", "17/99", "8/1"} {
+			v.write("raw/"+folder+"/a.scan", "1 .")
+			v.after(2*time.Second, strings.ReplaceAll(folder, "/", "__")+"__a done")
+		}
+	})
+}
+
+// Most of these scans have left the watch's list, and only their states tell of them.
+func TestOlderScansAreStillLookedAfter(t *testing.T) {
+	watching(t, func(v *vigil) {
+		v.edit("pipeline.yaml", "  - {use: write, table: stats, from: load}\n", "")
+		v.write("raw/a_1.num", "1")
+		v.write("raw/b.entries", "[x] 1 .")
+		v.write("raw/c.scan", "@c.data .")
+		v.write("raw/c.data", "1")
+		v.write("raw/d.scan", "1 .")
+		v.write("raw/e.scan", "1 .")
+		var all []string
+		for i := range 80 {
+			v.write(fmt.Sprintf("raw/scan%d.scan", i), "1 .")
+			all = append(all, "scan")
+		}
+		_, err := v.try(v.load())
+		v.must(err)
+		v.start()
+		v.after(2 * time.Second)
+		v.write("raw/b.entries", "[x] 1 . [y] 2 .")
+		v.after(2*time.Second, "b__y done")
+		v.write("raw/a_2.num", "2")
+		v.after(settle+2*time.Second, "a done: input arrived")
+		v.column("out/curves/a.parquet", "value", 1, 2)
+		v.write("raw/c.data", "2 3")
+		v.remove("out/curves/d.parquet")
+		v.restamp("raw/e.scan", time.Millisecond, nil)
+		v.after(time.Minute+3*time.Second, "c done: input changed", "d done: table file missing")
+		v.after(3 * time.Minute)
+		v.same(v.tables("out"), v.clean())
+		v.remove("out")
+		v.after(3*time.Minute, slices.Concat([]string{"b__x", "b__y", "c", "d", "e"}, all, []string{"a"})...)
+	})
+}
+
+func TestAScanCostsTheSameMemoryAndWorkHoweverManyCameBefore(t *testing.T) {
+	cost := func(scans int) (kept, allocated float64) {
+		w, done := manyScans(t, scans, "raw/scan%d.scan"), 0
+		_, err := w.try(w.load())
+		w.must(err)
+		before := memory()
+		watcher := w.watcher(func(result *batch.Result) { done += result.Counts[record.Done] })
+		feed := func(name string) {
+			w.write(name, "1 .")
+			for goal := done + 1; done < goal; {
+				w.poll(watcher)
+			}
+		}
+		feed("raw/first.scan")
+		start := memory()
+		feed("raw/second.scan")
+		after := memory()
+		runtime.KeepAlive(watcher)
+		return float64(after.HeapAlloc) - float64(before.HeapAlloc), float64(after.Mallocs - start.Mallocs)
+	}
+	const few, more = 100, 600
+	kept, allocated := cost(few)
+	keptMore, allocatedMore := cost(few + more)
+	if each := (keptMore - kept) / more; each > 100 {
+		t.Errorf("the watch keeps %.0f bytes for each earlier scan", each)
+	}
+	if each := (allocatedMore - allocated) / more; each > 5 { // each reading of the folder takes one
+		t.Errorf("a new scan takes %.1f allocations for each earlier one", each)
+	}
+}
+
+func memory() (m runtime.MemStats) {
+	runtime.GC()
+	runtime.GC() // which empties the pools
+	runtime.ReadMemStats(&m)
+	return m
+}
+
+func (w *world) poll(watcher *batch.Watcher) {
+	w.must(watcher.Poll(w.ctx))
+	watcher.Wait()
 }
 
 // manyScans is a world of whole one-record scans with one table.
@@ -265,31 +381,31 @@ func BenchmarkWatch(b *testing.B) {
 					scans++
 				}
 				for done < scans {
-					testenv.Must(watcher.Poll(w.ctx))(b)
+					w.poll(watcher)
 				}
 			}
 			for _, total := range []int{100, 1000, 5000, 10_000} {
-				for scans < total-1 {
-					feed(min(100, total-1-scans))
+				const singly = 32
+				for scans < total-singly {
+					feed(min(100, total-singly-scans))
 				}
 				start := cpuTime()
-				feed(1)
-				scan := cpuTime() - start
-				const polls = 100
+				for range singly {
+					feed(1)
+				}
+				scan := (cpuTime() - start) / singly
+				const polls = 30
 				for range 2 { // new folders are listed again until their stamps can be trusted
-					time.Sleep(2100 * time.Millisecond)
+					time.Sleep(100 * time.Millisecond)
 					start = cpuTime()
 					for range polls {
-						testenv.Must(watcher.Poll(w.ctx))(b)
+						w.poll(watcher)
 					}
 				}
 				poll := (cpuTime() - start) / polls
-				var memory runtime.MemStats
-				runtime.GC()
-				runtime.ReadMemStats(&memory)
 				handles, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", os.Getpid()))
 				b.Logf("%5d scans: an idle poll takes %v of CPU, and one more scan %v; %.1f MiB of heap, %d handles",
-					scans, poll.Round(10*time.Microsecond), scan.Round(time.Millisecond), float64(memory.HeapAlloc)/(1<<20), len(handles))
+					scans, poll.Round(10*time.Microsecond), scan.Round(100*time.Microsecond), float64(memory().HeapAlloc)/(1<<20), len(handles))
 			}
 		})
 	}

@@ -22,7 +22,8 @@ type Work struct {
 	Output   string
 	Warnings []string
 
-	from        string // the pipeline file, or what is rerun
+	from        string   // the pipeline file, or what is rerun
+	files       []string // the pipeline file and its sample sheet
 	usesSet     bool
 	jobs        []*job
 	calibration calibration
@@ -43,6 +44,8 @@ type product struct {
 	origin *outdir.Origin
 	shared provenance.Settings
 	nodes  []plan.Node // the write stage last
+	// referenceNodes are the nodes, one for one, as a reference goes through them.
+	referenceNodes []plan.Node
 
 	calibration []string // paths
 }
@@ -58,7 +61,7 @@ func Load(path string, registry spec.Registry, overrides pipefile.Overrides) (*W
 
 // newWork hashes only the calibration files that are not known yet.
 func newWork(p *pipefile.Pipeline, known calibration) (*Work, error) {
-	w := &Work{Output: p.Output, from: p.Path, usesSet: p.UsesSet, calibration: known}
+	w := &Work{Output: p.Output, Warnings: p.Warnings, from: p.Path, files: p.Files(), usesSet: p.UsesSet, calibration: known}
 	root := spellRoot(p.Dir, p.Root)
 	var last struct {
 		stages   []pipefile.Stage
@@ -149,62 +152,12 @@ func (w *Work) product(stages []pipefile.Stage, columns []pipefile.Column, root,
 	}
 	p.origin = &outdir.Origin{Recipe: recipe, Digest: recipe.Settings.Digest(), Root: rootPath, Output: w.Output}
 	p.shared = recipe.Settings.Shared()
-	p.nodes, err = link(stages, rootPath, nameFile)
+	if p.nodes, err = link(stages, rootPath, nameFile); err != nil {
+		return nil, err
+	}
+	p.referenceNodes = p.nodes
+	if adapted, differ := pipefile.ForReferences(stages, rootPath); differ {
+		p.referenceNodes, err = link(adapted, rootPath, nameFile)
+	}
 	return p, err
-}
-
-// link makes nodes of stages. Two nodes with one recipe give the same data, so tables can share them.
-func link(stages []pipefile.Stage, root string, nameFile pipefile.FileNamer) ([]plan.Node, error) {
-	nodes := make([]plan.Node, len(stages))
-	for i, stage := range stages {
-		settings, err := pipefile.Settings(stages[i:i+1], root, nameFile)
-		if err != nil {
-			return nil, err
-		}
-		settings = append(settings, spec.Setting{Key: "root", Value: root})
-		nodes[i] = plan.Node{ID: stage.ID, Stage: stage.Stage}
-		for _, id := range stage.Inputs() {
-			from := slices.IndexFunc(nodes, func(n plan.Node) bool { return n.ID == id })
-			nodes[i].From = append(nodes[i].From, from)
-			settings = append(settings, spec.Setting{Key: id, Value: nodes[from].Recipe})
-		}
-		nodes[i].Recipe = provenance.Settings(settings).Digest()
-	}
-	return nodes, nil
-}
-
-// merge joins lists of nodes, taking each recipe once.
-func merge(lists ...[]plan.Node) (merged []plan.Node) {
-	for _, nodes := range lists {
-		for _, node := range nodes {
-			if find(merged, node.Recipe) >= 0 {
-				continue
-			}
-			from := node.From
-			node.From = nil
-			for _, i := range from {
-				node.From = append(node.From, find(merged, nodes[i].Recipe))
-			}
-			merged = append(merged, node)
-		}
-	}
-	return merged
-}
-
-func find(nodes []plan.Node, recipe string) int {
-	return slices.IndexFunc(nodes, func(n plan.Node) bool { return n.Recipe == recipe })
-}
-
-// above is the node at index last, after those that it depends on.
-func above(nodes []plan.Node, last int) []plan.Node {
-	var lists [][]plan.Node
-	for _, from := range nodes[last].From {
-		lists = append(lists, above(nodes, from))
-	}
-	result, node := merge(lists...), nodes[last]
-	node.From = nil
-	for _, from := range nodes[last].From {
-		node.From = append(node.From, find(result, nodes[from].Recipe))
-	}
-	return append(result, node)
 }

@@ -4,52 +4,87 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"jobrunner/internal/provenance"
-	"jobrunner/internal/testenv"
 )
 
-func TestEveryPollTakesTheLatestAndTheOthersInTurn(t *testing.T) {
+func TestEveryPathHasItsTurnInARoundWhileOthersComeAndGo(t *testing.T) {
 	const paths = 10_000
 	var r rota[int]
 	for i := range paths {
-		r.set(fmt.Sprint(i), int64(i), i)
+		r.set(fmt.Sprintf("%05d", i), 0)
 	}
-	const polls = paths / share
-	looks := make([]int, paths)
-	for range polls {
-		due := r.due()
-		if len(due) != 2*share {
-			t.Fatalf("a poll looks at %d paths", len(due))
-		}
-		for _, p := range due {
-			looks[p.value]++
+	for poll := 1; poll <= 4*round; poll++ {
+		r.visit(r.enough(), func(p *post[int]) { p.value = poll })
+		r.remove(fmt.Sprintf("%05d", 700*poll))
+		r.set(fmt.Sprintf("%05d+", 800*poll), poll)
+		for _, p := range r.posts {
+			if poll-p.value >= round {
+				t.Fatalf("at poll %d, %s was last looked at in poll %d", poll, p.path, p.value)
+			}
 		}
 	}
-	for i, n := range looks {
-		if n == 0 || i >= paths-share && n != polls {
-			t.Fatalf("path %d was looked at %d times in %d polls", i, n, polls)
+}
+
+func byLetter(path string) string { return path[:len(filepath.Dir(path))+2] }
+
+func listed(f *Folders, dir string, shown ...string) (names []string) {
+	view := f.View()
+	for _, name := range shown {
+		view.Show(filepath.Join(dir, name))
+	}
+	for _, e := range view.List(dir).Entries {
+		names = append(names, e.Name())
+	}
+	return names
+}
+
+func write(t *testing.T, dir string, names ...string) {
+	for _, name := range names {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o666); err != nil {
+			t.Fatal(err)
 		}
 	}
 }
 
 func TestAChangeWithinOneTickOfACoarseClockIsSeen(t *testing.T) {
-	dir := t.TempDir()
-	stamp := testenv.Must(os.Stat(dir))(t).ModTime()
-	var folders Folders
-	if folders.List(dir); folders.Poll(nil) {
-		t.Fatal("nothing has changed")
-	}
-	for _, err := range []error{os.WriteFile(filepath.Join(dir, "a"), nil, 0o666), os.Chtimes(dir, time.Time{}, stamp)} {
-		if err != nil {
+	dir, stamp := t.TempDir(), time.Now().Truncate(time.Second)
+	restamp := func() {
+		if err := os.Chtimes(dir, time.Time{}, stamp); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if !folders.Poll(nil) || len(folders.List(dir).Entries) != 1 || folders.Poll(nil) {
+	var folders Folders
+	if restamp(); listed(&folders, dir) != nil || folders.Poll(byLetter) {
+		t.Fatal("nothing has changed")
+	}
+	write(t, dir, "a")
+	if restamp(); !folders.Poll(byLetter) || len(listed(&folders, dir)) != 1 || folders.Poll(byLetter) {
 		t.Error("the new file was not reported just once")
 	}
+}
+
+func TestAViewHasWhatIsNewWithItsFamilyAndWhatItIsShown(t *testing.T) {
+	dir := t.TempDir()
+	var folders Folders
+	expect := func(want string, shown ...string) {
+		t.Helper()
+		folders.Doubt()
+		folders.Poll(byLetter)
+		if got := strings.Join(listed(&folders, dir, shown...), " "); got != want {
+			t.Errorf("the view has %q, want %q", got, want)
+		}
+	}
+	write(t, dir, "a1", "b1", "c1")
+	expect("a1 b1 c1")
+	expect("")
+	write(t, dir, "b2")
+	expect("b1 b2 c1", "c1", "gone")
+	folders.Recall(filepath.Join(dir, "a1"))
+	expect("a1")
 }
 
 func TestAFileThatTwoJobsSawDifferentlyHasChanged(t *testing.T) {

@@ -42,7 +42,7 @@ func (f *Folder) Keep(names map[string]string) error {
 		if err := f.mkdir(filepath.Dir(kept)); err != nil {
 			return err
 		}
-		f.note(filepath.Dir(kept))
+		defer f.note(filepath.Dir(kept))
 		return disk.Replace(f.fs, kept, f.scratch(), func(w io.Writer) error {
 			name, err := copyCalibration(w, path)
 			if err == nil && name != names[path] {

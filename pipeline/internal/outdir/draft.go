@@ -3,14 +3,12 @@ package outdir
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"jobrunner/internal/provenance"
 	"jobrunner/internal/table"
 )
 
@@ -22,6 +20,7 @@ type Draft struct {
 	table       *Table
 	temp, final string
 	isFolder    bool
+	isDataset   bool // its columns must be those of the other jobs, which those of images need not
 
 	mu    sync.Mutex
 	paths []string // all that has been made
@@ -30,10 +29,15 @@ type Draft struct {
 
 // Draft admits a job's columns, but writes nothing yet.
 func (t *Table) Draft(job string, format table.Format, schema *arrow.Schema) (*Draft, error) {
-	if err := t.admit(job, columnNames(schema)); err != nil {
+	if err := checkJobName(job); err != nil {
 		return nil, err
 	}
-	d := &Draft{table: t, temp: filepath.Join(t.dir, tempName(job)), final: t.dir + "/" + job, isFolder: format.Folder}
+	if !format.Images {
+		if err := t.admit(job, columnNames(schema)); err != nil {
+			return nil, err
+		}
+	}
+	d := &Draft{table: t, temp: filepath.Join(t.dir, tempName(job)), final: t.dir + "/" + job, isFolder: format.Folder, isDataset: !format.Images}
 	if !format.Folder {
 		d.final += format.Extension
 	}
@@ -42,6 +46,48 @@ func (t *Table) Draft(job string, format table.Format, schema *arrow.Schema) (*D
 
 // Create makes the table's file, or one of the files in its folder.
 func (d *Draft) Create(name string) (table.File, error) {
+	if d.isFolder {
+		return d.create(name)
+	}
+	return &lateFile{draft: d}, nil
+}
+
+// lateFile is made when it is first used. A small table is written only when it is closed, and by then holds up no slot.
+type lateFile struct {
+	draft *Draft
+	file  table.File
+	err   error
+}
+
+func (f *lateFile) open() error {
+	if f.file == nil && f.err == nil {
+		f.file, f.err = f.draft.create("")
+	}
+	return f.err
+}
+
+func (f *lateFile) Write(p []byte) (int, error) {
+	if err := f.open(); err != nil {
+		return 0, err
+	}
+	return f.file.Write(p)
+}
+
+func (f *lateFile) WriteAt(p []byte, offset int64) (int, error) {
+	if err := f.open(); err != nil {
+		return 0, err
+	}
+	return f.file.WriteAt(p, offset)
+}
+
+func (f *lateFile) Close() error {
+	if err := f.open(); err != nil {
+		return err
+	}
+	return f.file.Close()
+}
+
+func (d *Draft) create(name string) (table.File, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ended {
@@ -70,8 +116,9 @@ func (d *Draft) Discard() error {
 	if d.ended {
 		return nil
 	}
-	d.ended = true
-	d.table.release()
+	if d.ended = true; d.isDataset {
+		d.table.release()
+	}
 	if len(d.paths) == 0 {
 		return nil
 	}
@@ -92,73 +139,3 @@ func (d *Draft) Explain(err error) error {
 	}
 	return err
 }
-
-// Sync makes drafts durable, once their files are closed.
-func Sync(drafts []*Draft) error {
-	return overlap(drafts, func(d *Draft) error {
-		d.mu.Lock()
-		err := d.makeFolder() // of a table without rows
-		paths := d.paths
-		d.mu.Unlock()
-		if err != nil {
-			return err
-		}
-		return overlap(paths, d.table.folder.fs.Sync)
-	})
-}
-
-// Commit puts one job's synced drafts in place of what they replace, and then saves their states.
-// After a failure none of them is under its final name.
-func (f *Folder) Commit(drafts []*Draft) error {
-	err := commit(drafts)
-	f.syncSoon()
-	return err
-}
-
-func commit(drafts []*Draft) error {
-	for _, d := range drafts {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-	}
-	var renamed []*Draft
-	rename := func(d *Draft) error {
-		err := d.table.folder.rename(d.temp, d.final)
-		if err == nil {
-			renamed = append(renamed, d)
-		}
-		return err
-	}
-	for _, step := range []func(*Draft) error{(*Draft).prepare, (*Draft).makeWay, rename, (*Draft).save} {
-		for _, d := range drafts {
-			if err := step(d); err != nil {
-				for _, d := range renamed {
-					_ = d.table.folder.fs.Rename(d.final, d.temp) // if it stays, it is whole and only lacks a state
-				}
-				return fmt.Errorf("%s: %w", d.table.Name, err)
-			}
-		}
-	}
-	for _, d := range drafts {
-		d.ended = true
-	}
-	return nil
-}
-
-// prepare checks the claim while the draft lies in the folder. A run that takes the folder later moves the draft with it.
-func (d *Draft) prepare() (err error) {
-	if d.ended {
-		return errClosed
-	}
-	d.State.Table.Stamp = provenance.Stat(d.temp)
-	if d.State.Table.Sample, err = provenance.Sample(d.temp); err != nil {
-		return err
-	}
-	if err := d.table.checkClaim(); err != nil {
-		return err
-	}
-	return d.table.settleColumns()
-}
-
-func (d *Draft) makeWay() error { return d.table.folder.displace(d.final) }
-
-func (d *Draft) save() error { return d.table.Save(d.State) }

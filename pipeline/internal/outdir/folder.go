@@ -9,8 +9,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,16 +20,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-
 	"jobrunner/internal/disk"
+	"jobrunner/internal/parallel"
 	"jobrunner/internal/record"
 )
 
-// The folders beside the tables'.
+// The folders beside those of the tables and the records.
 const (
 	stateFolder       = "_state"
-	oldFolder         = "_old"
 	calibrationFolder = "_calibration"
 )
 
@@ -44,6 +44,7 @@ type Folder struct {
 	mu       sync.Mutex
 	changed  map[string]bool // files and folders that have not been synced since
 	lastSync atomic.Int64
+	lastJob  atomic.Int64 // when one last came to be synced
 }
 
 // Open touches nothing yet. The run's record must exist before anything is changed.
@@ -88,7 +89,7 @@ func (f *Folder) scratch() string {
 	return filepath.Join(f.path, record.Folder, f.run, randomText()+record.Unfinished)
 }
 
-// note marks paths for the next sync.
+// note marks paths for the next sync. It must follow their change, since another job may sync at any time.
 func (f *Folder) note(paths ...string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -104,13 +105,13 @@ func (f *Folder) mkdir(path string) error {
 	}
 	for dir := path; len(dir) > len(f.path); {
 		dir = filepath.Dir(dir)
-		f.note(dir)
+		defer f.note(dir)
 	}
 	return f.fs.MkdirAll(path)
 }
 
 func (f *Folder) rename(from, to string) error {
-	f.note(filepath.Dir(to))
+	defer f.note(filepath.Dir(to))
 	return f.fs.Rename(from, to)
 }
 
@@ -119,14 +120,14 @@ func (f *Folder) displace(path string) error {
 	if !exists(path) {
 		return nil
 	}
-	to := filepath.Join(f.path, oldFolder, f.run, strings.TrimPrefix(path, f.path))
+	to := filepath.Join(f.path, record.OldFolder, f.run, strings.TrimPrefix(path, f.path))
 	if exists(to) {
 		to += "." + randomText()
 	}
 	if err := f.mkdir(filepath.Dir(to)); err != nil {
 		return err
 	}
-	f.note(filepath.Dir(path))
+	defer f.note(filepath.Dir(path))
 	return unlessAbsent(f.rename(path, to))
 }
 
@@ -139,8 +140,8 @@ func (f *Folder) publish(dir, name string, value any) error {
 		err = disk.Write(f.fs, filepath.Join(scratch, name), disk.JSON(value))
 	}
 	if err == nil {
-		f.note(dir)
 		err = f.rename(scratch, dir)
+		f.note(dir)
 	}
 	if err == nil {
 		return nil
@@ -161,10 +162,7 @@ func (f *Folder) syncSoon() {
 
 func (f *Folder) sync() error {
 	f.mu.Lock()
-	paths := make([]string, 0, len(f.changed))
-	for path := range f.changed {
-		paths = append(paths, path)
-	}
+	paths := slices.Collect(maps.Keys(f.changed))
 	clear(f.changed)
 	f.mu.Unlock()
 	err := overlap(paths, func(path string) error { return unlessAbsent(f.fs.Sync(path)) })
@@ -184,10 +182,8 @@ func (f *Folder) Close() (err error) {
 
 // overlap works on many items at once, since a file system serves concurrent syncs with one flush.
 func overlap[T any](items []T, do func(T) error) error {
-	var group errgroup.Group
-	group.SetLimit(16)
-	for _, item := range items {
-		group.Go(func() error { return do(item) })
-	}
-	return group.Wait()
+	const atOnce = 16
+	errs := make([]error, len(items))
+	parallel.Among(atOnce, len(items), func(i int) { errs[i] = do(items[i]) })
+	return cmp.Or(errs...)
 }

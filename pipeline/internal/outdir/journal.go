@@ -35,44 +35,43 @@ type journal struct {
 
 // readJournals finds each job's latest state.
 func (t *Table) readJournals() error {
+	reset := func() { t.states, t.mergeable, t.entries = map[string]*State{}, nil, 0 }
+	return t.eachJournal(reset, func(path string, mergeable bool) error {
+		if mergeable {
+			t.mergeable = append(t.mergeable, path)
+		}
+		return eachState(path, func(state *State) {
+			if other := t.states[state.Job.Name]; other == nil || other.Serial <= state.Serial {
+				t.states[state.Job.Name] = state
+			}
+			t.entries++
+		})
+	})
+}
+
+// eachJournal calls begin, and then read for each journal. It starts again if one goes meanwhile.
+func (t *Table) eachJournal(begin func(), read func(path string, mergeable bool) error) error {
+	begin()
 	entries, err := os.ReadDir(t.stateDir)
 	if err != nil {
 		return unlessAbsent(err)
 	}
-	t.states, t.mergeable, t.entries = nil, nil, 0
 	for _, entry := range entries {
 		path, ending := filepath.Join(t.stateDir, entry.Name()), filepath.Ext(entry.Name())
-		if ending != openJournal && ending != closedJournal {
+		if ending != openJournal && ending != closedJournal || !journalPattern.MatchString(path) || t.glanced && isLarge(entry) {
 			continue
 		}
 		info, err := entry.Info() // before reading, so that a journal that counts as abandoned has been read whole
 		if err == nil {
-			err = t.readJournal(path)
+			err = read(path, ending == closedJournal || time.Since(info.ModTime()) > abandonedAfter)
 		}
 		if errors.Is(err, fs.ErrNotExist) && !exists(path) {
-			return t.readJournals() // another run has just closed or merged it
+			return t.eachJournal(begin, read) // another run has just closed or merged it
 		} else if err != nil {
 			return err
 		}
-		if ending == closedJournal || time.Since(info.ModTime()) > abandonedAfter {
-			t.mergeable = append(t.mergeable, path)
-		}
 	}
 	return nil
-}
-
-func (t *Table) readJournal(path string) error {
-	states, err := readStates(path)
-	if t.states == nil {
-		t.states = make(map[string]*State, len(states))
-	}
-	for _, state := range states {
-		if other := t.states[state.Job.Name]; other == nil || other.Serial <= state.Serial {
-			t.states[state.Job.Name] = state
-		}
-	}
-	t.entries += len(states)
-	return err
 }
 
 // mergeJournals puts the states that the survey found into one file, if they lie in many or are mostly outdated.
@@ -115,7 +114,7 @@ func (t *Table) Save(states ...*State) (err error) {
 			state.Serial = old.Serial + 1
 		}
 	}
-	t.folder.note(j.path+openJournal, t.stateDir)
+	defer t.folder.note(j.path+openJournal, t.stateDir)
 	if err = j.encoder.write(states...); err != nil {
 		_ = t.endJournal() // its end is torn, so the next state starts another
 	}
@@ -131,7 +130,7 @@ func (t *Table) endJournal() error {
 	if j.file = nil; err != nil {
 		return err
 	}
-	t.folder.note(j.path + closedJournal)
+	defer t.folder.note(j.path + closedJournal)
 	return unlessAbsent(t.folder.rename(j.path+openJournal, j.path+closedJournal))
 }
 

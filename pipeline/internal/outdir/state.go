@@ -78,15 +78,20 @@ func (e *stateEncoder) write(states ...*State) error {
 	return err
 }
 
-// readStates reads a file as far as it is whole.
 func readStates(path string) (states []*State, err error) {
+	err = eachState(path, func(state *State) { states = append(states, state) })
+	return states, err
+}
+
+// eachState reads a file as far as it is whole.
+func eachState(path string, visit func(*State)) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var origins []*Origin
 	var item entry
-	decoder := gob.NewDecoder(bufio.NewReaderSize(file, 256<<10))
+	decoder := gob.NewDecoder(bufio.NewReaderSize(file, 64<<10))
 	for {
 		item = entry{}
 		if err = decoder.Decode(&item); err != nil {
@@ -99,16 +104,16 @@ func readStates(path string) (states []*State, err error) {
 			break
 		}
 		item.State.Origin = origins[item.Number]
-		states = append(states, item.State)
+		visit(item.State)
 	}
 	if _, unreadable := errors.AsType[*fs.PathError](err); !unreadable {
 		err = nil
 	}
-	return states, cmp.Or(err, file.Close())
+	return cmp.Or(err, file.Close())
 }
 
 func (f *Folder) writeStates(path string, states []*State) error {
-	f.note(filepath.Dir(path))
+	defer f.note(filepath.Dir(path))
 	return disk.Replace(f.fs, path, f.scratch(), func(w io.Writer) error { return newStateEncoder(w).write(states...) })
 }
 

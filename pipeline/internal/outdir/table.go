@@ -3,7 +3,6 @@ package outdir
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,15 +33,17 @@ type Table struct {
 	folder        *Folder
 	dir, stateDir string
 	stateFound    bool
+	glanced       bool              // it has no files, and at most the states of the small journals
 	marked        bool              // the state folder names the recipe
 	files         map[string]string // by job
 	states        map[string]*State
 	mergeable     []string // journals that no run writes to
 	entries       int      // in all journals, outdated ones too
 
-	claimed string // the digest of this run's recipe
-	journal journal
-	columns columns
+	claimed   string // the digest of this run's recipe
+	claimText atomic.Pointer[[]byte]
+	journal   journal
+	columns   columns
 
 	mu    sync.Mutex
 	temps map[string][]string // by job
@@ -49,8 +51,7 @@ type Table struct {
 
 // Survey reads what the folder holds of a table. It changes nothing.
 func (f *Folder) Survey(name string) (*Table, error) {
-	t := &Table{Name: name, folder: f, dir: filepath.Join(f.path, name), stateDir: filepath.Join(f.path, stateFolder, name)}
-	t.stateFound = exists(t.stateDir)
+	t := f.table(name)
 	var group errgroup.Group
 	group.Go(t.readJournals)
 	// A run names its recipe before it adds a file, so this order never finds its files without the recipe.
@@ -63,6 +64,12 @@ func (f *Folder) Survey(name string) (*Table, error) {
 	}
 	f.tables = append(f.tables, t)
 	return t, nil
+}
+
+func (f *Folder) table(name string) *Table {
+	t := &Table{Name: name, folder: f, dir: filepath.Join(f.path, name), stateDir: filepath.Join(f.path, stateFolder, name)}
+	t.stateFound = exists(t.stateDir)
+	return t
 }
 
 func (t *Table) list() error {
@@ -85,10 +92,14 @@ func (t *Table) list() error {
 func tempName(job string) string { return "." + job + "." + randomText() + tempEnding }
 
 func tempJob(name string) (job string, ok bool) {
-	if name, ok = strings.CutSuffix(name, tempEnding); !ok || strings.LastIndexByte(name, '.') < 1 {
+	if !strings.HasSuffix(name, tempEnding) { // spares the pattern a folder of 100,000 tables
 		return "", false
 	}
-	return strings.CutPrefix(strings.TrimSuffix(name, filepath.Ext(name)), ".")
+	match := tempPattern.FindStringSubmatch(name)
+	if match == nil {
+		return "", false
+	}
+	return match[1], true
 }
 
 var formats = table.Formats()
@@ -135,6 +146,17 @@ func (t *Table) learnFrom(path string) {
 // Jobs lists the jobs that have a file.
 func (t *Table) Jobs() []string { return slices.Sorted(maps.Keys(t.files)) }
 
+// Stateless gives the names of the files that have no state, by job.
+func (t *Table) Stateless() map[string]string {
+	names := map[string]string{}
+	for job, name := range t.files {
+		if t.states[job] == nil {
+			names[job] = name
+		}
+	}
+	return names
+}
+
 // Has reports whether the job has a file.
 func (t *Table) Has(job string) bool { return t.files[job] != "" }
 
@@ -143,73 +165,6 @@ func (t *Table) Path(job string) string { return t.dir + "/" + t.files[job] }
 
 // State is the job's latest state, or nil.
 func (t *Table) State(job string) *State { return t.states[job] }
-
-// Differs reports whether the folder has files that another recipe made.
-func (t *Table) Differs(recipe provenance.Settings) bool {
-	return len(t.files) > 0 && t.Recipe.Digest() != recipe.Digest()
-}
-
-// Claim readies the folder for files of a recipe. What another recipe made moves to _old first.
-func (t *Table) Claim(recipe provenance.Settings) error {
-	t.claimed = recipe.Digest()
-	now, err := t.marker()
-	switch {
-	case err != nil:
-	case now.Digest() == t.claimed && t.Recipe.Digest() == t.claimed:
-		err = t.mergeJournals()
-	case now.Digest() == t.claimed: // a run like this one has just been here
-		t.columns.names = nil
-	case now != nil && now.Digest() != t.Recipe.Digest():
-		err = t.errTaken()
-	default:
-		err = t.mark(recipe)
-	}
-	if err != nil {
-		return err
-	}
-	return t.folder.mkdir(t.dir)
-}
-
-// mark takes these steps so that, between any two, the folder's files have the recipe that is named or none is named.
-func (t *Table) mark(recipe provenance.Settings) error {
-	f := t.folder
-	if t.stateFound || t.marked {
-		if err := f.displace(t.stateDir); err != nil {
-			return err
-		}
-	}
-	if t.marked || t.Differs(recipe) {
-		t.columns.names = nil
-		if err := overlap(slices.Collect(maps.Keys(t.temps)), t.Sweep); err != nil {
-			return err
-		}
-		if err := f.displace(t.dir); err != nil {
-			return err
-		}
-		if err := f.sync(); err != nil {
-			return err
-		}
-	}
-	if err := f.mkdir(filepath.Dir(t.stateDir)); err != nil {
-		return err
-	}
-	if err := f.publish(t.stateDir, recipeFile, recipe); err != nil {
-		return err
-	}
-	return t.checkClaim()
-}
-
-func (t *Table) checkClaim() error {
-	now, err := t.marker()
-	if err == nil && now.Digest() != t.claimed {
-		return t.errTaken()
-	}
-	return err
-}
-
-func (t *Table) errTaken() error {
-	return fmt.Errorf("another run has taken %s for a different recipe; give one of them another --output", t.dir)
-}
 
 // Displace moves the job's file to _old.
 func (t *Table) Displace(job string) error {

@@ -69,6 +69,15 @@ func (a *Arena) Mirror(bytes int64) flow.Mirror {
 	return flow.Mirror{Host: host, Device: a.take(a.Slot, &a.used.Scratch, bytes)}
 }
 
+// Inbox implements flow.Memory.
+func (a *Arena) Inbox(bytes int64) device.Buffer {
+	if a.OnHost {
+		return a.Mirror(bytes).Device
+	}
+	a.used.Sent += device.Align(bytes)
+	return a.take(a.Slot, &a.used.Scratch, bytes)
+}
+
 // Constant implements flow.Memory.
 func (a *Arena) Constant(c *flow.Constant) device.Buffer {
 	switch {
@@ -81,4 +90,12 @@ func (a *Arena) Constant(c *flow.Constant) device.Buffer {
 		a.used.Constants += device.Align(c.Size)
 	}
 	return device.Buffer{Size: c.Size}
+}
+
+// HostConstant implements flow.Memory.
+func (a *Arena) HostConstant(c *flow.Constant) device.Buffer {
+	if !a.OnHost {
+		return device.Buffer{}
+	}
+	return a.Constant(c)
 }

@@ -132,10 +132,21 @@ func (b *builder) add(node Node, in []edge) (edge, error) {
 	}
 	out.desc = step.Out.Clone()
 	out.desc.Stage, out.desc.Recipe, out.desc.Reload, out.decided = node.ID, node.Recipe, nil, step.Decided
+	out.desc.FromSheet = fromSheet(step, descs)
 	if out.vertex != nil {
 		out.desc.Reload = out.vertex.Step.Reload
 	}
 	return out, nil
+}
+
+// fromSheet lists the columns of the sample sheet on which a step or any above it depends.
+func fromSheet(step *flow.Step, in []*flow.Desc) []string {
+	names := slices.Clone(step.FromSheet)
+	for _, d := range in {
+		names = append(names, d.FromSheet...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // compute adds the device part of a step, if it has one.

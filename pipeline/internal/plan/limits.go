@@ -28,7 +28,7 @@ func NewLimits(info device.Info, threads int, memory int64) Limits {
 	if info.Host {
 		// The spare slots hold finished tiles while they wait for their turn to be written.
 		l = Limits{
-			Host: l.Device, Device: l.Device, OnHost: true, Threads: threads, Slots: threads + max(1, threads/4),
+			Host: l.Device, Device: l.Device, OnHost: true, Threads: threads, Slots: threads + max(1, threads/2),
 			Lanes: 8, TileBytes: 16 * mib, ScratchBytes: 48 * mib, BlockBytes: 256 * kib,
 		}
 	}
@@ -41,13 +41,15 @@ func NewLimits(info device.Info, threads int, memory int64) Limits {
 // Bytes is the memory that a pass takes.
 type Bytes struct {
 	Pinned, Scratch  int64 // for each slot
+	Sent             int64 // for each slot too: its inboxes, which is the most that it adds to the ring of pinned buffers
 	State, Constants int64
+	Held             int64 // on the host, by the steps themselves
 }
 
 // Totals gives the bytes on the host and on the device with this many slots.
 // Constants count on both, as the host keeps what it has built.
 func (l Limits) Totals(b Bytes, slots int) (onHost, onDevice int64) {
-	pinned, resident := int64(slots)*b.Pinned, int64(slots)*b.Scratch+b.State+b.Constants
+	pinned, resident := int64(slots)*(b.Pinned+b.Sent)+b.Held, int64(slots)*b.Scratch+b.State+b.Constants
 	if l.OnHost {
 		return pinned + resident, pinned + resident
 	}

@@ -133,6 +133,16 @@ func TestTilesCoverTheJobOnceWithinTheBudget(t *testing.T) {
 	})
 }
 
+func TestTilesLeaveRoomForWhatStepsHold(t *testing.T) {
+	limits := NewLimits(device.Info{Host: true, Memory: gib}, 4, 32*mib)
+	pass := onePass(t, load(1e4, 1000, 1000), simple)
+	pass.Vertices[0].Step.Held = 24 * mib
+	layout := testenv.Must(pass.Size(limits))(t)
+	if tiles := int64(layout.Slots) * (layout.Pinned + layout.Scratch); tiles > 8*mib || layout.Held != 24*mib {
+		t.Errorf("%+v is beyond the budget", layout)
+	}
+}
+
 func TestMemoryDoesNotGrowWithTheJob(t *testing.T) {
 	limits := NewLimits(device.Info{Memory: 80 * gib}, 16, 0)
 	for name, sources := range map[string][2]flow.Stage{
@@ -142,7 +152,7 @@ func TestMemoryDoesNotGrowWithTheJob(t *testing.T) {
 	} {
 		short := testenv.Must(onePass(t, sources[0], simple).Size(limits))(t)
 		long := testenv.Must(onePass(t, sources[1], simple).Size(limits))(t)
-		if short.Bytes != long.Bytes || long.Pinned > limits.TileBytes {
+		if short.Bytes != long.Bytes || long.Pinned+long.Sent > limits.TileBytes {
 			t.Errorf("%s: %+v grew to %+v", name, short.Bytes, long.Bytes)
 		}
 	}

@@ -29,6 +29,9 @@ type Layout struct {
 	endPages int64 // the part of Pinned that is for results at the end of a job or a frame, and has nothing to do with tiles
 }
 
+// tileBytes is what passes through host memory for a tile.
+func (l *Layout) tileBytes() int64 { return l.Pinned + l.Sent - l.endPages }
+
 // Size picks the smallest tiles that are fast, and shrinks them until the pass fits the budget.
 func (p *Pass) Size(l Limits) (Layout, error) {
 	var least Layout
@@ -36,6 +39,10 @@ func (p *Pass) Size(l Limits) (Layout, error) {
 		if l.Fits(least.Bytes, least.Slots) {
 			return least, nil
 		}
+	}
+	// What is held is a share of the budget, so counting it here would move the goal for someone who raises that.
+	if least.Held = 0; l.Fits(least.Bytes, least.Slots) {
+		return least, nil
 	}
 	onHost, onDevice := l.Totals(least.Bytes, least.Slots)
 	need, have, where := onHost, l.Host, "host"
@@ -70,14 +77,14 @@ func (p *Pass) layouts(l Limits) iter.Seq[Layout] {
 
 func (p *Pass) preferred(l Limits) Layout {
 	within := func(b Layout, factor int64) bool {
-		return b.Pinned-b.endPages <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
+		return b.tileBytes() <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
 	}
 	most := p.mostRecords(l)
 	layout := p.measure(l, max(1, min(l.Lanes, most)), 0, l.Slots)
 	for layout.Records > 1 && !within(layout, laneAllowance) {
 		layout = p.measure(l, (layout.Records+1)/2, 0, l.Slots)
 	}
-	if step := p.tileBandStep(); step > 0 && layout.Pinned-layout.endPages > hugeFrame {
+	if step := p.tileBandStep(); step > 0 && layout.tileBytes() > hugeFrame {
 		for rows := p.height(); rows > step && !within(layout, 1); {
 			rows = halveBand(rows, step)
 			layout = p.measure(l, 1, rows, l.Slots)
@@ -86,7 +93,7 @@ func (p *Pass) preferred(l Limits) Layout {
 	}
 	for layout.Records < most {
 		// Once tiles are worth a thread's while, a short job is better spread over all the slots.
-		spread := layout.Pinned-layout.endPages >= mib && 2*layout.Records*int64(l.Slots) > p.Records
+		spread := layout.tileBytes() >= mib && 2*layout.Records*int64(l.Slots) > p.Records
 		larger := p.measure(l, min(2*layout.Records, p.Records), 0, l.Slots)
 		if spread || !within(larger, 1) {
 			break
@@ -96,8 +103,11 @@ func (p *Pass) preferred(l Limits) Layout {
 	return layout
 }
 
-// mostRecords is 1 if that is the only way to keep blocks within the cache.
+// mostRecords is fewer than all, even 1, if that is the only way to keep blocks within the cache.
 func (p *Pass) mostRecords(l Limits) int64 {
+	if cached := p.Vertices[0].Step.Needs.CachedRecords; l.OnHost && cached > 0 {
+		return min(cached, p.Records)
+	}
 	if l.BlockBytes > 0 && p.frameByFrame() && p.bandStep() > 0 && p.rowBytes()*int64(p.height()) > laneAllowance*l.BlockBytes {
 		return 1
 	}
@@ -129,11 +139,18 @@ func halveBand(rows, step int) int { return max(1, rows/2/step) * step }
 func (p *Pass) measure(l Limits, records int64, bandRows, slots int) Layout {
 	layout := Layout{Records: records, BandRows: bandRows, Slots: slots}
 	if step := p.bandStep(); step > 0 && l.BlockBytes > 0 && (records == 1 || !p.frameByFrame()) {
-		layout.BlockRows = max(1, int(l.BlockBytes/(records*p.rowBytes()))/step) * step
+		bytes := l.BlockBytes
+		if p.Records == 1 || bandRows > 0 { // one block is computed at a time, and kernels share it among the threads
+			bytes *= 2 * int64(l.Threads)
+		}
+		layout.BlockRows = max(1, int(bytes/(records*p.rowBytes()))/step) * step
 	}
 	arena := Arena{OnHost: l.OnHost, counting: true}
 	p.Start(layout, &arena)
 	layout.Bytes, layout.Uses, layout.endPages = arena.used, arena.uses, arena.endPages
+	for _, v := range p.Vertices {
+		layout.Held += v.Step.Held
+	}
 	return layout
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/pipeline/internal/plan"
 )
@@ -68,7 +69,7 @@ func (h *host) end(failure error) error {
 	switch {
 	case h.consumer == nil:
 	case failure == nil:
-		failure = h.named(guard(h.consumer.Close))
+		failure = h.named(fault.Guard(h.consumer.Close))
 	default:
 		h.consumer.Abort()
 	}

@@ -1,11 +1,8 @@
 package schedule
 
 import (
-	"cmp"
-	"context"
 	"sync"
 
-	"jobrunner/internal/flow"
 	"jobrunner/pipeline/internal/plan"
 )
 
@@ -35,19 +32,6 @@ func newReaders(limits plan.Limits) *readers {
 func (r *readers) close() {
 	if r.tasks != nil {
 		close(r.tasks)
-	}
-}
-
-func (r *readers) parallel(ctx context.Context) flow.Parallel {
-	return func(n int, do func(int) error) error {
-		errs := make([]error, n)
-		piece := func(i int) {
-			if errs[i] = context.Cause(ctx); errs[i] == nil {
-				errs[i] = guard(func() error { return do(i) })
-			}
-		}
-		r.each(n, piece)
-		return cmp.Or(errs...)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/fault"
 	"jobrunner/pipeline/internal/plan"
 )
 
@@ -50,7 +51,8 @@ type Scheduler struct {
 	readers *readers
 	turn    chan struct{} // held by the pass that is starting its tiles
 	threads chan struct{} // held by each tile that is being read, and on the CPU computed
-	lost    atomic.Pointer[error]
+	seating chan struct{} // held by the pass that is next to get a slot
+	lost    *atomic.Pointer[error]
 }
 
 // New makes a scheduler. It takes no memory until a job needs it.
@@ -58,7 +60,16 @@ func New(dev device.Device, limits plan.Limits) *Scheduler {
 	return &Scheduler{
 		limits: limits, store: newStore(dev, limits), readers: newReaders(limits),
 		turn: make(chan struct{}, 1), threads: make(chan struct{}, limits.Threads),
+		seating: make(chan struct{}, 1), lost: new(atomic.Pointer[error]),
 	}
+}
+
+// Beside is the same scheduler with a turn of its own. Its jobs do not wait for the others' to end: their tiles
+// get the slots alternately, as long as the budget has room for both.
+func (s *Scheduler) Beside() *Scheduler {
+	other := *s
+	other.turn = make(chan struct{}, 1)
+	return &other
 }
 
 // Close frees all that the scheduler holds, but not the device. No Run may be in progress.
@@ -73,7 +84,7 @@ func (s *Scheduler) Run(ctx context.Context, graph *plan.Graph, observer Observe
 	if lost := s.lost.Load(); lost != nil {
 		return *lost
 	}
-	err := guard(func() error { return s.run(ctx, graph, observer, 0) })
+	err := fault.Guard(func() error { return s.run(ctx, graph, observer, 0) })
 	if errors.Is(err, device.ErrLost) {
 		s.lost.CompareAndSwap(nil, &err)
 	}

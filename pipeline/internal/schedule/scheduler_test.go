@@ -20,28 +20,42 @@ import (
 	"jobrunner/pipeline/internal/plan"
 )
 
-// metered knows the most memory that was held at once.
-type metered struct {
-	device.Device
+// gauge knows the most memory that was held at once.
+type gauge struct {
 	mu         sync.Mutex
 	held, peak int64
 }
 
-func (m *metered) add(bytes int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.held += bytes
-	m.peak = max(m.peak, m.held)
+func (g *gauge) add(bytes int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.held += bytes
+	g.peak = max(g.peak, g.held)
+}
+
+type metered struct {
+	device.Device
+	resident, pinned gauge
 }
 
 func (m *metered) Alloc(bytes int64) (device.Buffer, error) {
-	m.add(bytes)
+	m.resident.add(bytes)
 	return m.Device.Alloc(bytes)
 }
 
 func (m *metered) Free(b device.Buffer) error {
-	m.add(-b.Size)
+	m.resident.add(-b.Size)
 	return m.Device.Free(b)
+}
+
+func (m *metered) AllocPinned(bytes int64) ([]byte, error) {
+	m.pinned.add(bytes)
+	return m.Device.AllocPinned(bytes)
+}
+
+func (m *metered) FreePinned(memory []byte) error {
+	m.pinned.add(-int64(len(memory)))
+	return m.Device.FreePinned(memory)
 }
 
 func open(t *testing.T, dev device.Device, memory int64) *Scheduler {
@@ -104,8 +118,8 @@ func TestOverlappingJobsKeepTheirOrderWithinAnyBudget(t *testing.T) {
 						j.check(t)
 					})
 				}
-				if jobs.Wait(); meter.peak > memory {
-					t.Errorf("it held %d bytes", meter.peak)
+				if jobs.Wait(); max(meter.resident.peak, meter.pinned.peak) > memory {
+					t.Errorf("it held %d bytes on the device and %d pinned", meter.resident.peak, meter.pinned.peak)
 				}
 			})
 		}

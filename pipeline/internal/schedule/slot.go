@@ -9,9 +9,10 @@ import (
 
 // slot is the memory and queue for one tile in flight.
 type slot struct {
-	dev     device.Device
-	number  int
-	allowed plan.Bytes // what the budget has set aside for it
+	dev        device.Device
+	number     int
+	allowed    plan.Bytes // what the budget has set aside for it
+	ringBudget int64      // and for the ring, on behalf of all slots
 
 	queue   device.Queue
 	pinned  []byte

@@ -37,30 +37,45 @@ func (s source) Plan(*flow.Job, []*flow.Desc) (*flow.Step, error) {
 	desc := &flow.Desc{Kind: flow.Frames, Records: s.records, Height: rows, Width: 1, Columns: []flow.Column{{Name: "v", Type: dtype.Int64, Length: rows}}}
 	return &flow.Step{Out: desc, Load: func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
 		m.Scratch(int64(tile.Rows) << 10) // so that a small budget calls for bands
-		return &reader{source: s, tile: m.Mirror(tile.Records * int64(tile.Rows) * rowBytes)}
+		bytes := tile.Records * int64(tile.Rows) * rowBytes
+		if s.job%2 == 0 {
+			return &reader{source: s, tile: flow.Mirror{Device: m.Inbox(bytes)}}
+		}
+		return &reader{source: s, tile: m.Mirror(bytes)}
 	}}, nil
 }
 
+// reader sends the frames of even jobs one by one, and leaves those of odd jobs to be uploaded as a tile.
 type reader struct {
 	source
 	tile flow.Mirror
 	box  flow.Box
 }
 
-func (r *reader) Read(box flow.Box, each flow.Parallel) (flow.Mirror, error) {
+func (r *reader) Read(box flow.Box, feed flow.Feed) (flow.Mirror, error) {
 	r.box = box
 	if time.Sleep(rand.N(200 * time.Microsecond)); r.onRead != nil {
 		r.onRead()
 	}
-	return r.tile, each(int(box.N), func(i int) error {
+	rest, size := r.tile, int64(box.Rows())*rowBytes
+	if r.job%2 == 0 {
+		rest = flow.Mirror{}
+	}
+	return rest, feed.Each(int(box.N), func(i int) error {
 		record := box.First + int64(i)
 		if r.failFrom > 0 && record >= r.failFrom {
 			return fmt.Errorf("record %d is %w", record, errUnreadable)
 		}
-		for y := range box.Rows() {
-			dtype.View[int64](r.tile.Host)[i*box.Rows()+y] = pixel(r.job, record, box.Y0+y)
+		fill := func(host [][]byte) error {
+			for y := range box.Rows() {
+				dtype.View[int64](host[0])[y] = pixel(r.job, record, box.Y0+y)
+			}
+			return nil
 		}
-		return nil
+		if r.job%2 == 0 {
+			return feed.Send([]device.Buffer{r.tile.Device.Slice(int64(i)*size, size)}, fill)
+		}
+		return fill([][]byte{r.tile.Host[int64(i)*size:]})
 	})
 }
 

@@ -11,10 +11,11 @@ import (
 )
 
 // store keeps slots and constants from pass to pass, within the budget.
-// Only the pass that holds the scheduler's turn calls admit and takeSlot.
+// Only a pass that holds a turn calls admit and takeSlot.
 type store struct {
 	dev    device.Device
 	limits plan.Limits
+	ring   *ring
 
 	mu        sync.Mutex
 	changed   *sync.Cond
@@ -36,11 +37,12 @@ type constant struct {
 // lease is the memory that all slots share during one pass.
 type lease struct {
 	state     device.Buffer
+	held      int64
 	constants map[string]device.Buffer
 }
 
 func newStore(dev device.Device, limits plan.Limits) *store {
-	s := &store{dev: dev, limits: limits, constants: map[string]*constant{}}
+	s := &store{dev: dev, limits: limits, ring: newRing(dev, limits.Threads), constants: map[string]*constant{}}
 	s.changed = sync.NewCond(&s.mu)
 	return s
 }
@@ -52,8 +54,9 @@ func (s *store) admit(layout plan.Layout) (*lease, error) {
 	if err := s.makeRoom(layout); err != nil {
 		return nil, err
 	}
-	l := &lease{constants: map[string]device.Buffer{}}
+	l := &lease{constants: map[string]device.Buffer{}, held: layout.Held}
 	s.leases++
+	s.reserved.Held += l.held
 	if err := s.fill(l, layout); err != nil {
 		return nil, errors.Join(err, s.end(l))
 	}
@@ -74,8 +77,8 @@ func (s *store) makeRoom(layout plan.Layout) error {
 // reserve raises the size of slots to what the pass needs, if the budget has room for that and its set-up.
 func (s *store) reserve(layout plan.Layout) bool {
 	need := plan.Bytes{
-		Pinned: max(s.reserved.Pinned, layout.Pinned), Scratch: max(s.reserved.Scratch, layout.Scratch),
-		State: s.reserved.State + layout.State, Constants: layout.Constants,
+		Pinned: max(s.reserved.Pinned, layout.Pinned), Sent: max(s.reserved.Sent, layout.Sent), Scratch: max(s.reserved.Scratch, layout.Scratch),
+		State: s.reserved.State + layout.State, Constants: layout.Constants, Held: s.reserved.Held + layout.Held,
 	}
 	for key, c := range s.constants {
 		if c.users > 0 && !holds(layout.Uses, key) {
@@ -88,11 +91,11 @@ func (s *store) reserve(layout plan.Layout) bool {
 	// Compressed sizes vary from scan to scan: headroom saves pinning anew for each slightly larger one.
 	roomy := need
 	roomy.Pinned += need.Pinned / 16
-	roomy.Scratch += need.Pinned / 16
+	roomy.Scratch += (need.Pinned + need.Sent) / 16
 	if (layout.Pinned > s.reserved.Pinned || layout.Scratch > s.reserved.Scratch) && s.limits.Fits(roomy, max(len(s.slots), layout.Slots)) {
 		need = roomy
 	}
-	s.reserved.Pinned, s.reserved.Scratch, s.slotCount = need.Pinned, need.Scratch, layout.Slots
+	s.reserved.Pinned, s.reserved.Sent, s.reserved.Scratch, s.slotCount = need.Pinned, need.Sent, need.Scratch, layout.Slots
 	return true
 }
 
@@ -168,6 +171,7 @@ func (s *store) end(l *lease) (err error) {
 		s.spare = l.state
 	}
 	s.leases--
+	s.reserved.Held -= l.held
 	s.changed.Broadcast()
 	return err
 }
@@ -189,7 +193,7 @@ func (s *store) freeUnused(keep []*flow.Constant, all bool) (err error) {
 		}
 	}
 	if all {
-		err = errors.Join(err, s.freeSpare())
+		err = errors.Join(err, s.freeSpare(), s.ring.empty())
 		for _, slot := range s.slots {
 			err = errors.Join(err, slot.close())
 		}
@@ -221,7 +225,7 @@ func (s *store) takeSlot() *slot {
 		}
 	}
 	slot := s.idle[len(s.idle)-1]
-	s.idle, slot.allowed = s.idle[:len(s.idle)-1], s.reserved
+	s.idle, slot.allowed, slot.ringBudget = s.idle[:len(s.idle)-1], s.reserved, int64(s.slotCount)*s.reserved.Sent
 	return slot
 }
 

@@ -3,10 +3,12 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
 	"jobrunner/internal/device"
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/pipeline/internal/plan"
 )
@@ -37,7 +39,7 @@ func (sw *sweep) run(ctx context.Context) error {
 	defer sw.stop(nil)
 	sw.cause = func() error { return context.Cause(ctx) }
 	var tiles sync.WaitGroup
-	if err := guard(func() error { return sw.dispatch(ctx, &tiles) }); err != nil {
+	if err := fault.Guard(func() error { return sw.dispatch(ctx, &tiles) }); err != nil {
 		sw.stop(err)
 	}
 	tiles.Wait()
@@ -57,11 +59,17 @@ func (sw *sweep) dispatch(ctx context.Context, tiles *sync.WaitGroup) error {
 	var previous *tile
 	number, count := int64(0), sw.TileCount(sw.layout)
 	for box := range sw.Tiles(sw.layout) {
+		s.seating <- struct{}{}
 		slot := s.store.takeSlot()
 		s.threads <- struct{}{}
+		<-s.seating
 		t := newTile(sw, slot, box, number, previous)
 		t.last = number == count-1
 		tiles.Go(func() { t.run(ctx) })
+		if s.limits.OnHost {
+			// Tiles that hand their threads to each other would keep a signal, or a finished sync, waiting for up to 0.6 s.
+			runtime.Gosched()
+		}
 		if previous, number = t, number+1; ctx.Err() != nil {
 			break
 		}

@@ -3,12 +3,12 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"jobrunner/internal/fault"
 	"jobrunner/internal/flow"
 	"jobrunner/pipeline/internal/plan"
 )
@@ -38,15 +38,15 @@ func newTile(sw *sweep, slot *slot, box flow.Box, index int64, previous *tile) *
 
 func (t *tile) run(ctx context.Context) {
 	freeThread := sync.OnceFunc(func() { <-t.scheduler.threads })
-	err := guard(func() error { return t.queueWork(ctx, freeThread) })
+	err := fault.Guard(func() error { return t.queueWork(ctx, freeThread) })
 	freeThread()
 	t.reach(queued)
 	if err == nil {
-		err = guard(t.sync)
+		err = fault.Guard(t.sync)
 	}
 	t.await(written)
 	if err = cmp.Or(context.Cause(ctx), err); err == nil {
-		err = guard(t.deliver)
+		err = fault.Guard(t.deliver)
 	}
 	if err != nil {
 		t.stop(err)
@@ -93,26 +93,6 @@ func (t *tile) boxOf(v *plan.Vertex) flow.Box {
 		box.Y0, box.Y1 = 0, v.Step.Out.Height
 	}
 	return box
-}
-
-func (t *tile) readAndUpload(ctx context.Context) error {
-	for i, reader := range t.slot.started.Readers {
-		if reader == nil {
-			continue
-		}
-		v, start := t.Vertices[i], time.Now()
-		stored, err := reader.Read(t.boxOf(v), t.scheduler.readers.parallel(ctx))
-		if err != nil {
-			return fmt.Errorf("%s: %w", v.ID, err)
-		}
-		t.note(Timing{Stage: v.ID, Phase: Read, Start: start, Duration: time.Since(start), Bytes: stored.Device.Size})
-		if !t.Host() {
-			t.begin()
-			stored.Upload(t.Queue)
-			t.end(v.ID, Upload, stored.Device.Size)
-		}
-	}
-	return nil
 }
 
 // decode pushes a load stage's part of the tile through the steps, block by block.

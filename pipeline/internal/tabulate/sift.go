@@ -8,13 +8,6 @@ type selection struct {
 	kept []int64
 }
 
-func (s selection) record(i int) int64 {
-	if s.kept != nil {
-		return s.First + s.kept[i]
-	}
-	return s.First + int64(i)
-}
-
 // sift copies the records that are not omitted. Other tables may be made from the same columns.
 func sift(desc *flow.Desc, box flow.Box, columns [][]byte) (selection, [][]byte) {
 	s := selection{Box: box, kept: make([]int64, 0, box.N)}

@@ -36,7 +36,7 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 		add(textField("source"), constant(table.ConstantText(job.Source)))
 	}
 	for _, l := range slices.Concat(desc.Labels, job.Labels) {
-		if l.Groups == 0 {
+		if !l.IsHidden() {
 			add(label(desc, l))
 		}
 	}
@@ -51,14 +51,14 @@ func New(job *flow.Job, desc *flow.Desc) (*Rows, error) {
 	r.Schema = arrow.NewSchema(fields, nil)
 	for _, field := range fields {
 		if len(r.Schema.FieldIndices(field.Name)) > 1 {
-			return nil, fmt.Errorf("two columns are named %q; rename the one in carry or in the sample sheet", field.Name)
+			return nil, fmt.Errorf("two columns are named %q; rename the one in carry or in the sample sheet, or leave the file's own out of load_events' columns", field.Name)
 		}
 	}
 	return r, nil
 }
 
 // Record is the records in box, with the bytes of their columns, which it does not copy.
-// It is nil if all of them are omitted.
+// It is nil if all of them are omitted, and good until the next call. Long columns are made side by side.
 func (r *Rows) Record(whole flow.Box, columns [][]byte) (record arrow.Record, bytes int64) {
 	box := selection{Box: whole}
 	if r.desc.Omit != nil {
@@ -108,19 +108,22 @@ func constant(c *table.Constant) maker {
 func label(desc *flow.Desc, l flow.Label) (arrow.Field, maker) {
 	switch {
 	case l.Int != nil:
+		var values []int64
 		return table.NumberField(l.Name, dtype.Int64, l.Unit), func(box selection, _ [][]byte) arrow.Array {
-			return table.Numbers(valuesOf(box, l.Int))
+			values = valuesOf(values, box, l.Int)
+			return table.Numbers(values)
 		}
 	case l.Bool != nil:
 		return arrow.Field{Name: l.Name, Type: arrow.FixedWidthTypes.Boolean}, func(box selection, _ [][]byte) arrow.Array {
 			builder := array.NewBooleanBuilder(memory.DefaultAllocator)
-			builder.AppendValues(valuesOf(box, l.Bool), nil)
+			builder.AppendValues(valuesOf(nil, box, l.Bool), nil)
 			return builder.NewArray()
 		}
 	case l.Float != nil:
+		var values []float64
 		return nullable(table.NumberField(l.Name, dtype.Float64, l.Unit)), func(box selection, _ [][]byte) arrow.Array {
-			values := valuesOf(box, l.Float)
-			return withNulls(table.Numbers(values), func(i int) bool { return math.IsNaN(values[i]) })
+			values = valuesOf(values, box, l.Float)
+			return nullIfNaN(table.Numbers(values), values)
 		}
 	}
 	return textField(l.Name), func(box selection, columns [][]byte) arrow.Array {
@@ -128,15 +131,22 @@ func label(desc *flow.Desc, l flow.Label) (arrow.Field, maker) {
 			box.First, box.kept = 0, dtype.View[int64](columns[desc.Column(l.By)])
 		}
 		builder := array.NewStringBuilder(memory.DefaultAllocator)
-		builder.AppendValues(valuesOf(box, l.Text), nil)
+		builder.AppendValues(valuesOf(nil, box, l.Text), nil)
 		return builder.NewArray()
 	}
 }
 
-func valuesOf[T any](box selection, value func(record int64) T) []T {
-	values := make([]T, box.N)
+// valuesOf uses the memory of spare, if there is enough.
+func valuesOf[T any](spare []T, box selection, value func(record int64) T) []T {
+	values := slices.Grow(spare[:0], int(box.N))[:box.N]
+	if box.kept != nil {
+		for i, distance := range box.kept[:box.N] {
+			values[i] = value(box.First + distance)
+		}
+		return values
+	}
 	for i := range values {
-		values[i] = value(box.record(i))
+		values[i] = value(box.First + int64(i))
 	}
 	return values
 }
@@ -162,9 +172,10 @@ func column(desc *flow.Desc, index int) (arrow.Field, maker) {
 		}
 	case c.Type.IsFloat():
 		return nullable(scalar), func(box selection, columns [][]byte) arrow.Array {
-			values := make([]float64, box.N)
-			dtype.Convert(values, columns[index], c.Type)
-			return withNulls(numbers(box, columns), func(i int) bool { return math.IsNaN(values[i]) })
+			if c.Type == dtype.Float32 {
+				return nullIfNaN(numbers(box, columns), dtype.View[float32](columns[index])[:box.N])
+			}
+			return nullIfNaN(numbers(box, columns), dtype.View[float64](columns[index])[:box.N])
 		}
 	}
 	return scalar, numbers
@@ -173,6 +184,15 @@ func column(desc *flow.Desc, index int) (arrow.Field, maker) {
 func nullable(field arrow.Field) arrow.Field {
 	field.Nullable = true
 	return field
+}
+
+func nullIfNaN[F float32 | float64](numbers arrow.Array, values []F) arrow.Array {
+	for _, value := range values {
+		if math.IsNaN(float64(value)) {
+			return withNulls(numbers, func(i int) bool { return math.IsNaN(float64(values[i])) })
+		}
+	}
+	return numbers
 }
 
 func withNulls(numbers arrow.Array, isNull func(i int) bool) arrow.Array {

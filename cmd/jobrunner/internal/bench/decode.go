@@ -68,6 +68,7 @@ func (t tile) sweeper(resident operand.Frames) sweep {
 type decoder struct {
 	tile
 	packed  operand.Packed
+	tally   operand.Tally
 	damaged flow.Mirror
 	decoded device.Buffer
 	stride  int64
@@ -117,7 +118,7 @@ func (d *decoder) sweep(q device.Queue, take func(operand.Frames)) {
 			buffer := d.decoded.From(frame * d.stride)
 			q.Copy(buffer, buffer.Slice((first-held)*size, size))
 		}
-		kernels.Unpack(q, d.packed, decoded, end-decoded, d.decoded.From((decoded-first)*size), d.stride)
+		kernels.UnpackAndTally(q, d.packed, decoded, end-decoded, d.decoded.From((decoded-first)*size), d.stride, d.tally)
 		held, decoded = first, end
 		band.Data, band.Stride = d.decoded.From(from%size), d.stride
 		d.last = band

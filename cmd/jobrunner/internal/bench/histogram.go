@@ -27,7 +27,7 @@ func histogram(r *rig) experiment {
 	return e
 }
 
-// countPixels is the histogram under threshold and equalize, of each frame.
+// countPixels is the count of pixels under threshold, equalize and histogram, here of each frame.
 func countPixels(r *rig, c *column, bins, top int64) *variant {
 	want := c.counts(bins, top)
 	return r.onDevice(fmt.Sprintf("%v pixels, %d bins", c.element, bins), c.work(), func(worker int) task {
@@ -48,7 +48,7 @@ func countPixels(r *rig, c *column, bins, top int64) *variant {
 	})
 }
 
-// countEvents is the histogram stage, which also notes for each event whether it was used.
+// countEvents is the histogram stage, which also counts by reason the events that it rejects.
 func countEvents(r *rig, c *column, axis *expr.Axis, want []int64, verdicts device.Buffer) *variant {
 	var p expr.Program
 	p.Bin(expr.Column(0, c.element), axis, "value")
@@ -60,11 +60,12 @@ func countEvents(r *rig, c *column, axis *expr.Axis, want []int64, verdicts devi
 		}
 		counts := r.mirror(8 * axis.Bins())
 		to := operand.Histogram{Bins: axis.Bins(), Counts: counts.Device}
+		tallies := r.alloc(8 * (expr.MaxReasons + 1))
 		to.Stripes = r.alloc(r.pick(0, to.StripeBytes()))
 		return task{
 			work: func(q device.Queue) {
 				q.Zero(to.Stripes)
-				kernels.CountEvents(q, events, to)
+				kernels.CountAndTally(q, events, to, tallies)
 				kernels.FinishHistogram(q, to, device.Buffer{}, device.Buffer{})
 			},
 			results: []flow.Mirror{counts},

@@ -30,6 +30,7 @@ func (r *rig) integrator(t tile) *integrator {
 		matrix: operand.Matrix{
 			PatchRuns: store(r, m.PatchRuns), RunBin: store(r, m.RunBin), RunEntries: store(r, m.RunEntries), Entries: store(r, m.Entries),
 			Norm: store(r, m.Norm), BinRuns: store(r, binRuns), RunsByBin: store(r, runsByBin), Bins: int64(m.Bins()),
+			RunTotals: device.HostBuffer(dtype.Bytes(m.RunTotals)),
 		},
 	}
 }
@@ -71,12 +72,8 @@ func (in *integrator) check(totals []float64, intensities []float32) error {
 // chain is all that a run queues for a compressed tile.
 func (in *integrator) chain(r *rig) task {
 	d, census := r.decoder(in.tile), r.mirror(16)
-	t := in.task(r, func(q device.Queue, take func(operand.Frames)) {
-		d.sweep(q, func(band operand.Frames) {
-			kernels.Census(q, band, operand.Range{Lo: 1}, census.Device)
-			take(band)
-		})
-	})
+	d.tally = operand.Tally{Type: d.layout().Type, Valid: d.layout().Valid, Saturated: operand.Range{Lo: 1}, Counts: census.Device}
+	t := in.task(r, d.sweep)
 	checkCurves := t.check
 	t.results = append(t.results, d.damaged, census)
 	t.check = func(q device.Queue) error {

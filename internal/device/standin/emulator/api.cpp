@@ -123,6 +123,23 @@ int deallocPinned(void *address) {
 	});
 }
 
+#ifndef STANDIN_HIP
+int pin(void *address, size_t bytes, unsigned) {
+	return onCard(__func__, [&](Card &card) {
+		require(bytes <= settings().memory, OutOfMemory, "out of memory");
+		poison(address, bytes);
+		card.pinned[static_cast<char *>(address)] = bytes;
+	});
+}
+
+int unpin(void *address) {
+	return releasing(__func__, [&](Card &card) {
+		card.finishAll();
+		card.pinned.take(address);
+	});
+}
+#endif
+
 // As in the real libraries, memory that is not pinned is read before an upload returns, and written before a download does.
 int upload(void *to, void *from, size_t bytes, void *stream) {
 	return onCard(__func__, [&](Card &card) {

@@ -17,6 +17,8 @@ CALL(contextRelease, cuDevicePrimaryCtxRelease_v2, int, (int card))
 CALL(contextCreate, cuCtxCreate_v2, int, (void **context, unsigned flags, int card))
 CALL(contextDestroy, cuCtxDestroy_v2, int, (void *context))
 CALL(setContext, cuCtxSetCurrent, int, (void *context))
+CALL(pin, cuMemHostRegister_v2, int, (void *address, size_t bytes, unsigned flags))
+CALL(unpin, cuMemHostUnregister, int, (void *address))
 #endif
 
 TWIN(version, cuDriverGetVersion, hipRuntimeGetVersion, (int *version))
