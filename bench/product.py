@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,11 @@ def common_arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def is_like_pyfai(error: np.ndarray) -> bool:
+    """error is relative. pyFAI works in float32, which moves a few pixels over a bin's edge or a clipping limit."""
+    return bool(np.percentile(error, 99) <= 3e-4 and error.max() <= 1e-2)
+
+
 @dataclass
 class Run:
     """One finished run."""
@@ -48,6 +54,16 @@ class Run:
     def rate(self) -> float:
         """Frames or events a second, from the first read to the last table synced."""
         return float(self.record["records"] / self.record["steady_seconds"])
+
+    def check_tables(self, check: Callable[[Path], None]) -> None:
+        with ThreadPoolExecutor() as pool:
+            if not list(pool.map(check, (self.output / "result").iterdir())):
+                sys.exit(f"{self.output} has no table")
+
+    @property
+    def bytes_per_record(self) -> float:
+        """As read from the files."""
+        return float(sum(phase["bytes"] for phase in self.record["phases"] if phase["phase"] == "read") / self.record["records"])
 
     def upload_overlap(self) -> float | None:
         """The share of the uploads' time during which another tile's kernels ran."""
@@ -92,20 +108,30 @@ class Product:
         folder = max((output / "_runs").iterdir())
         return Run(output, folder, json.loads((folder / "run.json").read_text()), wall_seconds, int(done.stdout) / 1024)
 
-    def measure(self, inputs: Path, stages: list[Doc], check: Callable[[Path], None]) -> Doc:
-        """Times several runs after one that warms the page cache. check is given each one's table."""
-        self.run(inputs, stages)
+    def bench(self, *arguments: object) -> dict[str, float]:
+        """The rate of each variant in `jobrunner bench`."""
+        command = [str(self.binary), "bench", *map(str, arguments), "--device", self.device, "--json", "--processes", "1"]
+        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
+        return {result["variant"]: result["rate"] for benchmark in report["benchmarks"] for result in benchmark["results"]}
+
+    def measure(self, inputs: Path, stages: list[Doc], check: Callable[[Path], None], before: Callable[[], None] | None = None) -> Doc:
+        """Times several runs, each after before or else after one run that warms the page cache. check is given every table."""
+        if not before:
+            self.run(inputs, stages)
         runs = []
         for _ in range(self.repeats):
+            if before:
+                before()
             runs.append(self.run(inputs, stages))
-            check(next((runs[-1].output / "result").iterdir()))
+            runs[-1].check_tables(check)
         last = runs[-1]
         return {
             "device": last.record["devices"][0]["model"],
             "records": last.record["records"],
             "rate": statistics.median(run.rate for run in runs),
             "rates": [round(run.rate, 1) for run in runs],
-            "wall_seconds": round(statistics.median(run.wall_seconds for run in runs), 2),
+            "bytes_per_record": round(last.bytes_per_record),
+            "wall_seconds": round(statistics.median(run.wall_seconds for run in runs), 3),
             "peak_mib": round(max(run.peak_mib for run in runs)),
             "upload_overlap": last.upload_overlap(),
             "seconds": {f"{p['stage']} {p['phase']}": round(p["seconds"], 3) for p in last.record["phases"]},

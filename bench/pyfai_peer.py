@@ -70,11 +70,13 @@ class Peer:
 
 
 def save_answer(workload: str, data: Path, path: Path) -> None:
-    """NaN marks what is not compared: nearly empty bins, and the edges, into which pyFAI folds what lies beyond."""
+    """NaN marks what is not compared: bins of few pixels; the edges, into which pyFAI folds what lies beyond; and bins
+    that hold only a sliver of one photon, since its float32 weights are good to 1e-4 of a photon."""
     peer, rows = Peer(workload, data, "cython"), []
     for frame in range(min(DISTINCT_FRAMES, len(peer.frames))):
         result = peer.reduce(frame)
-        intensity = np.atleast_2d(np.where(result.count > 3, result.intensity, np.nan))
+        sliver = (result.sum_signal > 0) & (result.sum_signal < 0.1)
+        intensity = np.atleast_2d(np.where((result.count > 3) & ~sliver, result.intensity, np.nan))
         intensity[:, [0, -1]] = np.nan
         if len(intensity) > 1:
             intensity[[0, -1]] = np.nan
