@@ -1,6 +1,8 @@
 package stages_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"jobrunner/internal/testscan"
@@ -21,4 +23,29 @@ func TestDoubtfulShapesAndCalibrationsGetAWarning(t *testing.T) {
 	warns("integrate, poni: detector.poni, bins: 1")
 	l.scan("scan", testscan.Scan{Frames: 1, Pixels: even(1), Extra: map[string]any{"entry/data/offset": 5.0}})
 	warns("frame_stats", "/entry/data/offset")
+}
+
+func TestAFrameWithAnotherBlankValueGetsAWarning(t *testing.T) {
+	frame := func(fields string) []byte {
+		return fmt.Appendf(nil, "%-510s}\nabcd", "{\nDim_1 = 2 ;\nDim_2 = 2 ;\nDataType = UnsignedByte ;\nSize = 4 ;\n"+fields)
+	}
+	for _, c := range []struct {
+		first, later, load string
+		phrases            []string
+	}{
+		{"Dummy = 97 ;\n", "Dummy = 98 ;\n", "", []string{"(the blank value 98) than the first frame (the blank value 97)"}},
+		{"", "Dummy = 98 ;\n", "", []string{"(the blank value 98) than the first frame (none)"}},
+		{"Dummy = 97 ;\n", "Dummy = 97 ;\nDDummy = 0.1 ;\n", "", nil},
+		{"Dummy = 97 ;\n", "", "", nil},
+		{"Dummy = 97 ;\n", "Dummy = 98 ;\n", ", invalid: none", nil},
+	} {
+		stack, series := newLab(t), newLab(t)
+		stack.file("a.edf", slices.Concat(frame(c.first), frame(c.later)))
+		series.file("a_1.edf", frame(c.first))
+		series.file("a_2.edf", frame(c.later))
+		for _, l := range []*lab{stack, series} {
+			l.inputs = "*.edf"
+			l.run("use: load_frames"+c.load, "use: frame_stats", "use: write, table: t").warns(c.phrases...)
+		}
+	}
 }

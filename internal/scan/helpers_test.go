@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.uber.org/zap"
+
 	"jobrunner/internal/dtype"
 	"jobrunner/internal/flow"
 	"jobrunner/internal/hdf5/h5write"
@@ -41,7 +43,7 @@ type testJob struct {
 func newJob(tb testing.TB) *testJob {
 	j := &testJob{}
 	j.Job = flow.Job{
-		Account: &flow.Account{}, Cache: flow.NewCache(1 << 30), SourceOf: filepath.Base, Defer: tb.Cleanup,
+		Account: &flow.Account{}, Cache: flow.NewCache(1 << 30), SourceOf: filepath.Base, Defer: tb.Cleanup, Log: zap.NewNop(),
 		Touch:   func(path string) { j.touched = append(j.touched, filepath.Base(path)) },
 		Partial: func(what string) { j.partial = append(j.partial, what) },
 	}

@@ -17,6 +17,7 @@ type images struct {
 	header imagefile.Header // of the first frame
 	stated imagefile.Validity
 	band   int
+	differ sync.Once // for the warning of another rule
 }
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
@@ -30,6 +31,25 @@ func (*images) mask() (*flow.Constant, error) { return nil, nil }
 func (m *images) validity() (declared, error) { //nolint:unparam // the source interface needs the error
 	name, _ := m.header.Text("Detector")
 	return declared{Validity: m.stated, eiger: strings.Contains(strings.ToLower(name), "eiger")}, nil
+}
+
+// compareRule warns of a frame that marks other values as invalid than the first. Some writers state the rule only once.
+func (m *images) compareRule(s *Scan, file *imagefile.File, frame int, place func() string) {
+	if s.options.Invalid != Auto {
+		return
+	}
+	header, err := file.Header(frame)
+	stated := file.Validity(header)
+	if err != nil || stated == m.stated || !stated.HasBlank && !stated.HasSaturation {
+		return // whether a frame is damaged is for its pixels to show
+	}
+	_, _, first := Auto.resolve(declared{Validity: m.stated}, s.shape)
+	if _, _, own := Auto.resolve(declared{Validity: stated}, s.shape); own != first {
+		m.differ.Do(func() {
+			s.job.Log.Warn(fmt.Sprintf("%s marks other pixels as invalid (%s) than the first frame (%s), whose rule is used; "+
+				"leave them out with below or above of mask, or make such frames a job of their own", place(), own, first))
+		})
+	}
 }
 
 // firstGeometry is that of the first frame.
@@ -133,6 +153,9 @@ func openImages(path string, options imagefile.Options) (*imagefile.File, error)
 }
 
 func (s *imageStack) ReadRows(record int64, y0, y1 int, dst []byte) error {
+	if record > 0 && y0 == 0 && s.hasHeaderPerFrame() {
+		s.compareRule(s.Scan, s.file, int(record), func() string { return s.Place(record) })
+	}
 	return classify(s.file.ReadRows(int(record), y0, y1, dst))
 }
 
