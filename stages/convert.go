@@ -89,11 +89,17 @@ func (c *convert) Plan(job *flow.Job, in []*flow.Desc) (*flow.Step, error) {
 	})
 }
 
-// timeUnitIn is the unit of time, or multiple of one, that ends a name such as "tof (ms)". Brackets also hold remarks.
+// timeUnitIn is the unit of time, or multiple of one, that ends a name such as "tof (ms)" or "tof_ms". Brackets also hold remarks.
 func timeUnitIn(name string) string {
-	_, unit := sheet.CutUnit(name)
+	name, unit := sheet.CutUnit(name)
 	if _, known := event.Time.Ratio(strings.TrimLeft(unit, "0123456789. "), "s"); known {
 		return unit
+	}
+	if i := strings.LastIndexAny(name, "_ /"); i > 0 {
+		// No flight takes minutes, so the endings of tof_min and tof_d mean something else.
+		if seconds, known := event.Time.Ratio(name[i+1:], "s"); known && seconds.Apply(1) <= 1 {
+			return name[i+1:]
+		}
 	}
 	return ""
 }
