@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
 
 	"jobrunner/internal/dtype"
@@ -32,7 +31,7 @@ func OpenParquet(src *raster.Source, named []string) (*Reader, error) {
 func (r *Reader) startParquet() error {
 	mem := pageAllocator{memory.NewGoAllocator(), r.Size()}
 	source := r.Section(0, r.Size())
-	f, err := file.NewParquetReader(source, file.WithReadProps(parquet.NewReaderProperties(mem)))
+	f, err := parquetfile.Open(source, mem)
 	if err != nil {
 		return event.Damaged("%w", err)
 	}

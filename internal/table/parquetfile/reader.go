@@ -33,7 +33,7 @@ type decoder struct {
 
 // NewDecoder opens a Parquet file, reading only its footer.
 func NewDecoder(source *io.SectionReader, mem memory.Allocator) (rows.Decoder, error) {
-	reader, err := file.NewParquetReader(source, file.WithReadProps(parquet.NewReaderProperties(mem)))
+	reader, err := Open(source, mem)
 	if err != nil {
 		return nil, err
 	}
