@@ -164,11 +164,16 @@ func (c *Converter) check(in *event.Instrument, table []float64) {
 }
 
 func (c *Converter) lookUp(in *event.Instrument, table []float64) *expr.Expr {
-	return c.ID.Lookup(table, float64(in.FirstID))
+	if in.Pages == nil {
+		return c.ID.Lookup(table, float64(in.FirstID))
+	}
+	offset := c.ID.With(expr.Sub, float64(in.FirstID))
+	start := offset.With(expr.Div, event.PageIDs).Unary(expr.Floor).Lookup(in.Pages, 0)
+	return start.Binary(expr.Add, offset.With(expr.Mod, event.PageIDs)).Lookup(table, 0)
 }
 
 func (c *Converter) perPixel(in *event.Instrument, value func(pixel int) float64) *expr.Expr {
-	table := make([]float64, in.Span)
+	table := make([]float64, in.Entries)
 	for i := range table {
 		table[i] = value(i)
 	}

@@ -96,8 +96,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if in, err := Read(save(t, text)); err == nil && len(in.L2) != in.Span && len(in.DIFC) != in.Span {
-			t.Errorf("no table spans its %d ids", in.Span)
+		if in, err := Read(save(t, text)); err == nil && len(in.L2) != in.Entries && len(in.DIFC) != in.Entries {
+			t.Errorf("no table spans its %d ids", in.Entries)
 		}
 	})
 }
