@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -109,6 +110,8 @@ func cPointer(address uintptr) *byte { return *(**byte)(unsafe.Pointer(&address)
 //
 //go:uintptrescapes
 func (d *Driver) Call(call Call, arguments ...uintptr) error {
+	runtime.LockOSThread() // a library may keep the text of a failure by thread
+	defer runtime.UnlockOSThread()
 	result, _, _ := purego.SyscallN(d.functions[call], arguments...)
 	if status := int32(result); status != 0 {
 		return d.failure(call, status)
