@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"jobrunner/internal/flow"
 	"jobrunner/internal/imagefile"
@@ -17,7 +18,7 @@ type images struct {
 	header imagefile.Header // of the first frame
 	stated imagefile.Validity
 	band   int
-	differ sync.Once // for the warning of another rule
+	warned atomic.Bool // of a frame with another rule
 }
 
 func (*images) Packing() (blockBytes int, maxStored int64) { return 0, 0 }
@@ -34,8 +35,8 @@ func (m *images) validity() (declared, error) { //nolint:unparam // the source i
 }
 
 // compareRule warns of a frame that marks other values as invalid than the first. Some writers state the rule only once.
-func (m *images) compareRule(s *Scan, file *imagefile.File, frame int, place func() string) {
-	if s.options.Invalid != Auto {
+func (m *images) compareRule(s *Scan, file *imagefile.File, frame int, record int64) {
+	if record == 0 || s.options.Invalid != Auto || m.warned.Load() {
 		return
 	}
 	header, err := file.Header(frame)
@@ -44,11 +45,9 @@ func (m *images) compareRule(s *Scan, file *imagefile.File, frame int, place fun
 		return // whether a frame is damaged is for its pixels to show
 	}
 	_, _, first := Auto.resolve(declared{Validity: m.stated}, s.shape)
-	if _, _, own := Auto.resolve(declared{Validity: stated}, s.shape); own != first {
-		m.differ.Do(func() {
-			s.job.Log.Warn(fmt.Sprintf("%s marks other pixels as invalid (%s) than the first frame (%s), whose rule is used; "+
-				"leave them out with below or above of mask, or make such frames a job of their own", place(), own, first))
-		})
+	if _, _, own := Auto.resolve(declared{Validity: stated}, s.shape); own != first && !m.warned.Swap(true) {
+		s.job.Log.Warn(fmt.Sprintf("%s marks other pixels as invalid (%s) than the first frame (%s), whose rule is used; "+
+			"leave them out with below or above of mask, or make such frames a job of their own", s.Frames.Place(record), own, first))
 	}
 }
 
@@ -153,8 +152,8 @@ func openImages(path string, options imagefile.Options) (*imagefile.File, error)
 }
 
 func (s *imageStack) ReadRows(record int64, y0, y1 int, dst []byte) error {
-	if record > 0 && y0 == 0 && s.hasHeaderPerFrame() {
-		s.compareRule(s.Scan, s.file, int(record), func() string { return s.Place(record) })
+	if y0 == 0 && s.hasHeaderPerFrame() {
+		s.compareRule(s.Scan, s.file, int(record), record)
 	}
 	return classify(s.file.ReadRows(int(record), y0, y1, dst))
 }

@@ -214,8 +214,8 @@ func (s *series) ReadRows(record int64, y0, y1 int, dst []byte) (err error) {
 			return classify(err)
 		}
 	}
-	if record > 0 && y0 == 0 {
-		s.compareRule(s.Scan, file, 0, func() string { return s.Place(record) })
+	if y0 == 0 {
+		s.compareRule(s.Scan, file, 0, record)
 	}
 	if err = file.ReadRows(0, y0, y1, dst); err == nil && y1 < s.shape.height {
 		s.park(file, maxParked) // a compressed stream goes on where this band ended
