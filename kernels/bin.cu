@@ -10,6 +10,7 @@ struct Matrix {
 	const float *norm;
 	const u32 *binRuns, *runsByBin;
 	i64 bins, firstRun, endRun;
+	const double *runTotals; // norm and count
 };
 
 struct Binning {
@@ -30,6 +31,10 @@ struct BinArgs {
 	WordRule rule;
 	double wordOffset; // 2^52 - rule.lo
 	i64 terms;
+	// If set, this says for each 32 frames and each run whether the run was in a plain patch, and so has only two partials.
+	u8 *plain;
+
+	DEVICE u8 *plainRuns(i64 group) const { return plain + group * (b.matrix.endRun - b.matrix.firstRun) - b.matrix.firstRun; }
 };
 
 // Where this thread's pixel of the patch lies in the band, or -1 beyond the frame's edge.
@@ -50,17 +55,22 @@ struct WordPatch {
 	DEVICE WordPatch(const BinArgs &a, const u32 *words)
 		: ofFrame((const u8 *)(words + threadIndex() % FRAMES)), offset(a.wordOffset), floor(a.b.floor), span(u32(a.rule.span)) {}
 
-	template <class T> DEVICE static void loadAs(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
+	template <class T> DEVICE static bool loadAs(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
 		const u8 *at = (const u8 *)(a.b.frames.of<T>(first) + pixel);
 		int frames = int(lesser<i64>(FRAMES, a.b.frames.n - first));
+		u32 most = 0;
 		UNROLL
 		for (int k = 0; k < FRAMES; k++, at += a.b.frames.stride) {
-			u32 word = (k < frames ? u32(*(const T *)at) : 0) - u32(a.rule.lo);
-			words[threadIndex() * (FRAMES + 1) + k] = word == u32(a.rule.blank) ? ~0u : word;
+			u32 word = (k < frames ? u32(*(const T *)at) : u32(a.rule.lo)) - u32(a.rule.lo);
+			word = word == u32(a.rule.blank) ? ~0u : word;
+			words[threadIndex() * (FRAMES + 1) + k] = word, most = greater(most, word);
 		}
+		return most <= u32(a.rule.span);
 	}
-	DEVICE static void load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
-		switch (a.b.frames.type) { AS_NARROW(loadAs<T>(a, words, pixel, first)) }
+	// Reports whether the pixel is valid in all the frames.
+	DEVICE static bool load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
+		switch (a.b.frames.type) { AS_NARROW(return loadAs<T>(a, words, pixel, first)) }
+		return false;
 	}
 	DEVICE bool get(u32 place, Pixel &p) const {
 		u32 word = *(const u32 *)(ofFrame + place);
@@ -71,16 +81,28 @@ struct WordPatch {
 	}
 };
 
+// Nearly every patch has only valid pixels, each of which is its own variance. The matrix has the norms and counts of its runs ready.
+struct PlainPatch : WordPatch {
+	DEVICE PlainPatch(const BinArgs &a, const u32 *words) : WordPatch(a, words) {}
+
+	DEVICE bool get(u32 place, Pixel &p) const {
+		WordPatch::get(place, p);
+		p.variance = p.value;
+		return true;
+	}
+};
+
 struct PixelPatch {
 	static constexpr int FRAMES = 8, WORDS = PATCH * (FRAMES + 1) * sizeof(Pixel) / 4;
 	const u8 *ofFrame;
 
 	DEVICE PixelPatch(const BinArgs &, const u32 *words) : ofFrame((const u8 *)((const Pixel *)words + threadIndex() % FRAMES)) {}
 
-	DEVICE static void load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
+	DEVICE static bool load(const BinArgs &a, u32 *words, i64 pixel, i64 first) {
 		for (int k = 0; k < FRAMES && first + k < a.b.frames.n; k++) {
 			((Pixel *)words)[threadIndex() * (FRAMES + 1) + k] = loadPixel(a.b.frames, first + k, pixel, a.b.floor);
 		}
+		return false;
 	}
 	DEVICE bool get(u32 place, Pixel &p) const {
 		p = *(const Pixel *)(ofFrame + place);
@@ -89,7 +111,7 @@ struct PixelPatch {
 };
 
 struct Sums {
-	static constexpr int TERMS = SUM_TERMS;
+	static constexpr int TERMS = SUM_TERMS, KEPT = TERMS;
 	double terms[TERMS];
 
 	DEVICE void aim(const double *, Cell) {}
@@ -101,8 +123,12 @@ struct Sums {
 	}
 };
 
+struct PlainSums : Sums {
+	static constexpr int KEPT = SUM_NORM;
+};
+
 struct Spread {
-	static constexpr int TERMS = SPREAD_TERMS;
+	static constexpr int TERMS = SPREAD_TERMS, KEPT = TERMS;
 	double terms[TERMS], centre;
 
 	DEVICE void aim(const double *windows, Cell cell) { centre = windows[cell.window(WINDOW_CENTRE)]; }
@@ -191,34 +217,41 @@ template <class Patch, class Adder> struct Walk {
 			}
 			double *partial = a.b.partials + (run - a.b.matrix.firstRun) * Adder::TERMS * a.b.frames.n + frame;
 			UNROLL
-			for (int term = 0; term < Adder::TERMS; term++) {
+			for (int term = 0; term < Adder::KEPT; term++) {
 				partial[term * a.b.frames.n] = adder.terms[term];
 			}
 		}
 	}
 };
 
-template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, u32 *words, float *norms, Entry *entries) {
-	const Frames &f = a.b.frames;
-	const Matrix &m = a.b.matrix;
-	i64 index = f.y0 / PATCH_HEIGHT * ((f.width + PATCH_WIDTH - 1) / PATCH_WIDTH) + blockX();
-	u32 firstRun = m.patchRuns[index], endRun = m.patchRuns[index + 1];
-	if (firstRun == endRun) {
-		return;
+// A block's shared memory.
+struct Workspace {
+	u32 *words;
+	float *norms;
+	Entry *entries;
+};
+
+// Reports whether the condition holds in every thread. It borrows the entries, before the first are shown.
+DEVICE bool holdsInAll(bool condition, const Workspace &w) {
+	u32 *byWave = (u32 *)w.entries, fails = ballot(!condition) != 0;
+	if (threadIndex() % WAVE == 0) {
+		byWave[threadIndex() / WAVE] = fails;
 	}
-	i64 first = i64(blockY()) * Patch::FRAMES, pixel = pixelOfThread(f), frame = first + threadIndex() % Patch::FRAMES;
-	float norm = m.norm[index * PATCH + threadIndex()];
-	Stage stage = {entries, m.runEntries[firstRun], m.runEntries[endRun], {}};
-	Walk<Patch, Adder> walk = {a, frame, firstRun + threadIndex() / Patch::FRAMES, frame < f.n ? endRun : 0, 0, 0, {}};
-	stage.fetch(m);
-	if (pixel >= 0) {
-		Patch::load(a, words, pixel, first);
+	syncBlock();
+	UNROLL
+	for (int wave = 0; wave < THREADS / WAVE; wave++) {
+		fails |= byWave[wave];
 	}
-	norms[threadIndex()] = norm;
+	return !fails;
+}
+
+template <class Patch, class Adder> DEVICE void walkRuns(const BinArgs &a, const Workspace &w, Stage &stage, u32 firstRun, u32 endRun) {
+	i64 frame = i64(blockY()) * Patch::FRAMES + threadIndex() % Patch::FRAMES;
+	Walk<Patch, Adder> walk = {a, frame, firstRun + threadIndex() / Patch::FRAMES, frame < a.b.frames.n ? endRun : 0, 0, 0, {}};
 	walk.begin();
-	Patch patch(a, words);
-	for (;; stage.fetch(m)) {
-		stage.show(norms, Patch::WORDS / PATCH * 4);
+	Patch patch(a, w.words);
+	for (;; stage.fetch(a.b.matrix)) {
+		stage.show(w.norms, Patch::WORDS / PATCH * 4);
 		walk.through(stage, patch);
 		if (stage.first += STAGED; stage.first >= stage.end) {
 			return;
@@ -226,20 +259,47 @@ template <class Patch, class Adder> DEVICE void sumRuns(const BinArgs &a, u32 *w
 	}
 }
 
-#define BIN_KERNEL(name, Patch, Adder)                   \
-	KERNEL(name, BinArgs, THREADS) {                     \
-		SHARED(u32, words, Patch::WORDS);                \
-		SHARED(float, norms, PATCH);                     \
-		SHARED(Entry, entries, STAGED);                  \
-		sumRuns<Patch, Adder>(a, words, norms, entries); \
+template <class Patch, class Adder, bool MAY_BE_PLAIN> DEVICE void sumRuns(const BinArgs &a, const Workspace &w) {
+	const Frames &f = a.b.frames;
+	const Matrix &m = a.b.matrix;
+	i64 index = f.y0 / PATCH_HEIGHT * ((f.width + PATCH_WIDTH - 1) / PATCH_WIDTH) + blockX();
+	u32 firstRun = m.patchRuns[index], endRun = m.patchRuns[index + 1];
+	if (firstRun == endRun) {
+		return;
+	}
+	i64 pixel = pixelOfThread(f);
+	float norm = m.norm[index * PATCH + threadIndex()];
+	Stage stage = {w.entries, m.runEntries[firstRun], m.runEntries[endRun], {}};
+	stage.fetch(m);
+	bool valid = pixel < 0 || Patch::load(a, w.words, pixel, i64(blockY()) * Patch::FRAMES);
+	w.norms[threadIndex()] = norm;
+	if constexpr (MAY_BE_PLAIN) {
+		bool plain = holdsInAll(valid, w);
+		for (u32 run = firstRun + threadIndex(); run < endRun; run += THREADS) {
+			a.plainRuns(blockY())[run] = plain;
+		}
+		if (plain) {
+			return walkRuns<PlainPatch, PlainSums>(a, w, stage, firstRun, endRun);
+		}
+	}
+	walkRuns<Patch, Adder>(a, w, stage, firstRun, endRun);
+}
+
+#define BIN_KERNEL(name, Patch, Adder, mayBePlain)                     \
+	KERNEL(name, BinArgs, THREADS) {                                   \
+		SHARED(u32, words, Patch::WORDS);                              \
+		SHARED(float, norms, PATCH);                                   \
+		SHARED(Entry, entries, STAGED);                                \
+		sumRuns<Patch, Adder, mayBePlain>(a, {words, norms, entries}); \
 	}
 
-BIN_KERNEL(bin_sums_words, WordPatch, Sums)
-BIN_KERNEL(bin_sums_pixels, PixelPatch, Sums)
-BIN_KERNEL(bin_window_words, WordPatch, Windowed<Sums>)
-BIN_KERNEL(bin_window_pixels, PixelPatch, Windowed<Sums>)
-BIN_KERNEL(bin_spread_words, WordPatch, Windowed<Spread>)
-BIN_KERNEL(bin_spread_pixels, PixelPatch, Windowed<Spread>)
+BIN_KERNEL(bin_sums_plain, WordPatch, Sums, true)
+BIN_KERNEL(bin_sums_words, WordPatch, Sums, false)
+BIN_KERNEL(bin_sums_pixels, PixelPatch, Sums, false)
+BIN_KERNEL(bin_window_words, WordPatch, Windowed<Sums>, false)
+BIN_KERNEL(bin_window_pixels, PixelPatch, Windowed<Sums>, false)
+BIN_KERNEL(bin_spread_words, WordPatch, Windowed<Spread>, false)
+BIN_KERNEL(bin_spread_pixels, PixelPatch, Windowed<Spread>, false)
 
 // The first place in a bin's list whose run is not below the given one.
 DEVICE u32 findRun(const u32 *runs, u32 lo, u32 hi, i64 run) {
@@ -256,29 +316,29 @@ DEVICE u32 findRun(const u32 *runs, u32 lo, u32 hi, i64 run) {
 	return lo;
 }
 
-// Adds each bin's runs in patch order. Several loads are in flight at once, since the additions must wait for each other.
-KERNEL(bin_gather, BinArgs, THREADS) {
+// Adds partials in patch order. Several loads are in flight at once, since the additions must wait for each other.
+template <class Locate> DEVICE double addRuns(double total, const u32 *runsByBin, u32 at, u32 end, Locate locate) {
 	constexpr int AHEAD = 12;
-	const Matrix &m = a.b.matrix;
-	i64 perBin = a.terms * a.b.frames.n, i = item(), bin = i / perBin;
-	if (bin >= m.bins) {
-		return;
-	}
-	u32 end = findRun(m.runsByBin, m.binRuns[bin], m.binRuns[bin + 1], m.endRun);
-	const double *partials = a.b.partials + (i - bin * perBin);
-	double total = a.b.frames.y0 == 0 ? 0 : a.b.totals[i];
-	u32 at = findRun(m.runsByBin, m.binRuns[bin], end, m.firstRun), runs[AHEAD];
+	u32 runs[AHEAD];
 	auto lookAhead = [&] {
 		UNROLL
 		for (int k = 0; k < AHEAD; k++) {
-			runs[k] = at + k < end ? m.runsByBin[at + k] : 0;
+			runs[k] = runsByBin[lesser(at + k, end - 1)];
 		}
 	};
-	for (lookAhead(); at < end;) {
+	if (at < end) {
+		lookAhead();
+	}
+	while (at < end) {
+		const double *places[AHEAD];
 		double next[AHEAD];
 		UNROLL
 		for (int k = 0; k < AHEAD; k++) {
-			next[k] = at + k < end ? partials[u64(runs[k] - u32(m.firstRun)) * u32(perBin)] : 0;
+			places[k] = locate(runs[k]);
+		}
+		UNROLL
+		for (int k = 0; k < AHEAD; k++) {
+			next[k] = at + k < end ? *places[k] : 0;
 		}
 		at += AHEAD;
 		lookAhead();
@@ -287,5 +347,24 @@ KERNEL(bin_gather, BinArgs, THREADS) {
 			total += next[k];
 		}
 	}
-	a.b.totals[i] = total;
+	return total;
+}
+
+KERNEL(bin_gather, BinArgs, THREADS) {
+	const Matrix &m = a.b.matrix;
+	i64 perBin = a.terms * a.b.frames.n, i = item(), bin = i / perBin;
+	if (bin >= m.bins) {
+		return;
+	}
+	u32 end = findRun(m.runsByBin, m.binRuns[bin], m.binRuns[bin + 1], m.endRun), first = findRun(m.runsByBin, m.binRuns[bin], end, m.firstRun);
+	u32 place = u32(i - bin * perBin), term = place / u32(a.b.frames.n), frame = place % u32(a.b.frames.n);
+	auto partial = [&](u32 run) -> const double * { return a.b.partials + place + u64(run - u32(m.firstRun)) * u32(perBin); };
+	double total = a.b.frames.y0 == 0 ? 0 : a.b.totals[i];
+	if (a.plain && term >= PlainSums::KEPT) {
+		const u8 *plain = a.plainRuns(frame / PlainPatch::FRAMES);
+		const double *ready = m.runTotals + (term - PlainSums::KEPT);
+		a.b.totals[i] = addRuns(total, m.runsByBin, first, end, [&](u32 run) { return plain[run] ? ready + 2 * u64(run) : partial(run); });
+	} else {
+		a.b.totals[i] = addRuns(total, m.runsByBin, first, end, partial);
+	}
 }

@@ -64,11 +64,16 @@ func bin(q device.Queue, name string, b *operand.Binning, terms int64) {
 		rule       operand.WordRule
 		wordOffset float64
 		terms      int64
-	}{*b, rule, float64(1<<52 - rule.Lo), terms}
+		plain      device.Buffer
+	}{b: *b, rule: rule, wordOffset: float64(1<<52 - rule.Lo), terms: terms}
 	patches := patchesAcross(f) * ceilDiv(f.Y1-f.Y0, binning.PatchHeight)
-	if asWords {
-		launch(q, name+"_words", blockPer(patches, ceilDiv(f.N, 32)), args)
-	} else {
+	switch runs := b.Matrix.EndRun - b.Matrix.FirstRun; {
+	case asWords && name == "bin_sums" && float64(rule.Lo) >= b.Floor:
+		args.plain = b.Partials.From(8 * terms * f.N * runs)
+		launch(q, "bin_sums_plain", blockPer(patches, ceilDiv(f.N, operand.WordFrames)), args)
+	case asWords:
+		launch(q, name+"_words", blockPer(patches, ceilDiv(f.N, operand.WordFrames)), args)
+	default:
 		launch(q, name+"_pixels", blockPer(patches, ceilDiv(f.N, 8)), args)
 	}
 	launch(q, "bin_gather", threadPer(b.Matrix.Bins*terms*f.N, 1), args)

@@ -52,7 +52,7 @@ func (s scene) randomBinning(t *trial) (b operand.Binning, topRuns int64) {
 		BinRuns: input(t, binRuns), RunsByBin: input(t, slices.Concat(byBin...)), Bins: trialBins, EndRun: int64(len(runBin)),
 	}
 	b.Floor, b.Totals = float64(s.n%2), t.cells(s, operand.SumTerms)
-	b.Partials = t.alloc(8 * operand.SumTerms * s.n * b.Matrix.EndRun)
+	b.Partials = t.alloc(operand.PartialBytes(b.Matrix.EndRun, s.n))
 	return b, int64(patchRuns[across])
 }
 
@@ -94,7 +94,7 @@ func binCase(t *trial, s scene) {
 
 func init() {
 	eachScene("bin", binCase)
-	for element, n := range map[dtype.Type]int64{dtype.Uint8: 7, dtype.Int16: 9, dtype.Uint16: 6, dtype.Uint32: 16, dtype.Float32: 11} {
+	for element, n := range map[dtype.Type]int64{dtype.Uint8: 7, dtype.Int16: 9, dtype.Uint16: 6, dtype.Uint32: 16, dtype.Int32: 70, dtype.Float32: 11} {
 		s := scene{element: element, n: n, valid: operand.Range{Hi: math.MaxUint32 - 1, Blank: math.NaN()}, tame: true, height: 19, width: 71}
 		cases["bin/tame "+element.String()] = func(t *trial) { binCase(t, s) }
 	}

@@ -10,8 +10,7 @@ import (
 // blockThreads is the size of a block, unless a kernel says otherwise.
 const blockThreads = 256
 
-// launch starts a kernel on a GPU. The fields of args, nested ones included, mirror those of the kernel's struct,
-// but for those with a tag.
+// launch starts a kernel on a GPU. The fields of args, nested ones included, mirror those of the kernel's struct.
 func launch(q device.Queue, name string, grid device.Grid, args any) {
 	q.Launch(name, grid, appendFields(nil, reflect.ValueOf(args)))
 }
@@ -34,9 +33,7 @@ func appendFields(fields []uint64, v reflect.Value) []uint64 {
 		return fields
 	}
 	for i := range v.NumField() {
-		if v.Type().Field(i).Tag == "" {
-			fields = appendFields(fields, v.Field(i))
-		}
+		fields = appendFields(fields, v.Field(i))
 	}
 	return fields
 }

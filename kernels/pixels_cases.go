@@ -17,7 +17,7 @@ type scene struct {
 	masked        bool
 	corrected     bool // by mask, dark and flat
 	withVariance  bool
-	tame          bool // extremes are so rare that most patches have none
+	tame          bool // extremes are so rare that a third of the patches have none in any frame
 	height, width int64
 }
 
@@ -71,7 +71,7 @@ func (s scene) frames(t *trial) operand.Frames {
 func (s scene) randomBits(t *trial) uint64 {
 	top := uint64(1) << (8*s.element.Size() - 1)
 	switch {
-	case s.tame && t.IntN(1500) > 0:
+	case s.tame && t.Int64N(patchPixels*min(s.n, operand.WordFrames)) > 0:
 		return t.Uint64N(100) << (s.element.Size() / 4 * 24)
 	case s.tame:
 		return math.MaxUint64

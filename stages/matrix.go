@@ -14,9 +14,8 @@ import (
 // matrix is a binning matrix that is ready for a device.
 type matrix struct {
 	*binning.Matrix
-	parts      [7]*flow.Constant // in the order of operand.Matrix
-	runTotals  *flow.Constant
-	mostPixels int64 // in any bin
+	parts      [8]*flow.Constant // in the order of operand.Matrix
+	mostPixels int64             // in any bin
 }
 
 func integrationMatrix(job *flow.Job, frames *flow.Desc, g geometry.Geometry, o binning.Options) (*matrix, error) {
@@ -40,13 +39,14 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 			return nil, 0, err
 		}
 		binRuns, runsByBin, mostPixels := built.ListRunsByBin()
-		m := &matrix{Matrix: built, runTotals: flow.KeyedConstant(key+" totals", built.RunTotals), mostPixels: mostPixels}
+		m := &matrix{Matrix: built, mostPixels: mostPixels}
 		m.parts = [...]*flow.Constant{
 			flow.KeyedConstant(key+" patches", m.PatchRuns), flow.KeyedConstant(key+" bins", m.RunBin),
 			flow.KeyedConstant(key+" runs", m.RunEntries), flow.KeyedConstant(key+" entries", m.Entries),
 			flow.KeyedConstant(key+" norm", m.Norm), flow.KeyedConstant(key+" lists", binRuns), flow.KeyedConstant(key+" listed", runsByBin),
+			flow.KeyedConstant(key+" totals", m.RunTotals),
 		}
-		bytes := m.runTotals.Size
+		var bytes int64
 		for _, part := range m.parts {
 			bytes += part.Size
 		}
@@ -56,17 +56,16 @@ func cachedMatrix(job *flow.Job, key string, build func() (*binning.Matrix, erro
 
 // sweeper takes the memory for summing blocks of this shape, and returns a function that sets up the sweep of one.
 func (m *matrix) sweeper(memory flow.Memory, shape flow.Shape, frames *flow.Desc) func(flow.Block) operand.Binning {
-	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins()), RunTotals: memory.HostConstant(m.runTotals)}}
+	b := operand.Binning{Matrix: operand.Matrix{Bins: int64(m.Bins())}}
 	on := &b.Matrix
-	for i, buffer := range []*device.Buffer{&on.PatchRuns, &on.RunBin, &on.RunEntries, &on.Entries, &on.Norm, &on.BinRuns, &on.RunsByBin} {
+	for i, buffer := range []*device.Buffer{&on.PatchRuns, &on.RunBin, &on.RunEntries, &on.Entries, &on.Norm, &on.BinRuns, &on.RunsByBin, &on.RunTotals} {
 		*buffer = memory.Constant(m.parts[i])
 	}
 	var mostRuns int64
 	for y := 0; y < m.Height; y += binning.PatchHeight {
 		mostRuns = max(mostRuns, m.RunsBefore(y+shape.Rows)-m.RunsBefore(y))
 	}
-	binBytes := 8 * operand.SumTerms * shape.Records
-	b.Totals, b.Partials = memory.Scratch(on.Bins*binBytes), memory.Partials(mostRuns*binBytes)
+	b.Totals, b.Partials = memory.Scratch(8*operand.SumTerms*shape.Records*on.Bins), memory.Partials(operand.PartialBytes(mostRuns, shape.Records))
 
 	load := partLoader(frames, memory) // the matrix holds the mask and the flat
 	return func(block flow.Block) operand.Binning {

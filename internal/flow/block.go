@@ -58,8 +58,6 @@ type Memory interface {
 	Inbox(bytes int64) device.Buffer
 	// Constant is the device's copy of c, or the empty buffer if c is nil.
 	Constant(c *Constant) device.Buffer
-	// HostConstant is a Constant that only the CPU needs. On a GPU it is empty.
-	HostConstant(c *Constant) device.Buffer
 }
 
 // Mirror is pinned memory with its counterpart on the device. On the CPU they are the same bytes.

@@ -8,9 +8,8 @@ type Matrix struct {
 	// The runs of bin b are RunsByBin[BinRuns[b]:BinRuns[b+1]], in ascending order. Both are uint32.
 	BinRuns, RunsByBin device.Buffer
 	Bins               int64
-	FirstRun, EndRun   int64 // of the band
-	// RunTotals is for the CPU alone, and no part of the struct on a GPU.
-	RunTotals device.Buffer `gpu:"-"`
+	FirstRun, EndRun   int64         // of the band
+	RunTotals          device.Buffer // of binning.RunTotal
 }
 
 // Arrays of float64 with values for each bin of each frame are laid out [bin][term][frame].
@@ -46,8 +45,14 @@ type Binning struct {
 	Windows device.Buffer // may be empty, for sums
 	// Totals is started by the band at row 0, and added to by the others.
 	Totals   device.Buffer
-	Partials device.Buffer // as large as Totals would be with a bin for each run of the band
+	Partials device.Buffer // of PartialBytes
 }
+
+// WordFrames is how many frames of integers a GPU's block sums side by side.
+const WordFrames = 32
+
+// PartialBytes is room for the sums of a band's runs in n frames, and after them a flag for each run and WordFrames frames.
+func PartialBytes(runs, n int64) int64 { return runs * (8*SumTerms*n + (n+WordFrames-1)/WordFrames) }
 
 // Curves is N curves, each with its bins side by side. The sums are all there or all empty.
 type Curves struct {

@@ -91,11 +91,3 @@ func (a *Arena) Constant(c *flow.Constant) device.Buffer {
 	}
 	return device.Buffer{Size: c.Size}
 }
-
-// HostConstant implements flow.Memory.
-func (a *Arena) HostConstant(c *flow.Constant) device.Buffer {
-	if !a.OnHost {
-		return device.Buffer{}
-	}
-	return a.Constant(c)
-}

@@ -26,11 +26,11 @@ func (r *rig) integrator(t tile) *integrator {
 	must(err)
 	binRuns, runsByBin, _ := m.ListRunsByBin()
 	return &integrator{
-		tile: t, built: m, want: t.signals(m), partials: r.alloc(r.pick(8*operand.SumTerms*t.n*int64(len(m.RunBin)), 0)),
+		tile: t, built: m, want: t.signals(m), partials: r.alloc(r.pick(operand.PartialBytes(int64(len(m.RunBin)), t.n), 0)),
 		matrix: operand.Matrix{
 			PatchRuns: store(r, m.PatchRuns), RunBin: store(r, m.RunBin), RunEntries: store(r, m.RunEntries), Entries: store(r, m.Entries),
 			Norm: store(r, m.Norm), BinRuns: store(r, binRuns), RunsByBin: store(r, runsByBin), Bins: int64(m.Bins()),
-			RunTotals: device.HostBuffer(dtype.Bytes(m.RunTotals)),
+			RunTotals: store(r, m.RunTotals),
 		},
 	}
 }
