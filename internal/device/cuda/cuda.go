@@ -69,6 +69,7 @@ var symbols = gpu.Symbols{
 	gpu.EventDestroy:   "cuEventDestroy_v2",
 	gpu.EventRecord:    "cuEventRecord",
 	gpu.EventSync:      "cuEventSynchronize",
+	gpu.EventQuery:     "cuEventQuery",
 	gpu.EventElapsed:   "cuEventElapsedTime",
 	gpu.ModuleLoad:     "cuModuleLoadData",
 	gpu.ModuleUnload:   "cuModuleUnload",

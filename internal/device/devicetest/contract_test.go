@@ -25,6 +25,7 @@ func TestEveryDeviceKeepsTheContract(t *testing.T) {
 			"allocation":      alignsAllocations,
 			"out of memory":   survivesRunningOut,
 			"copies":          copiesBytes,
+			"host waits":      holdsTheHost,
 			"events":          ordersQueues,
 			"stamps":          stampsByHostClock,
 			"failure":         reportsFailureOnce,
@@ -95,6 +96,25 @@ func ordersQueues(t *testing.T, d device.Device) {
 		consumer.Wait(ready)
 		if !bytes.Equal(fetched[byte](t, d, consumer, b), pinned) {
 			t.Errorf("round %d: the download did not wait for the upload", round)
+		}
+	}
+}
+
+func holdsTheHost(t *testing.T, d device.Device) {
+	const size = 4 << 20
+	q, b, pinned, sent := newQueue(t, d), newBuffer(t, d, size), newPinned(t, d, size), kept(t, device.Event.Close)(d.NewEvent())
+	for round := range byte(6) {
+		copy(pinned, noise(round, size))
+		for range 20 { // to keep the upload waiting
+			q.Zero(b)
+		}
+		q.Upload(b, pinned)
+		q.Record(sent)
+		if err := sent.Sync(); err != nil {
+			t.Fatal(err)
+		}
+		if clear(pinned); !bytes.Equal(fetched[byte](t, d, q, b), noise(round, size)) {
+			t.Errorf("round %d: the host did not wait for the upload", round)
 		}
 	}
 }

@@ -200,31 +200,10 @@ func (c *card) NewQueue() (device.Queue, error) {
 	return q, nil
 }
 
-func (c *card) NewEvent() (device.Event, error) {
-	handle, err := c.create(EventCreate, eventBlocking|eventUntimed)
-	if err != nil {
-		return nil, err
-	}
-	return &event{c, handle}, nil
-}
-
 func (c *card) Close() (err error) {
 	for _, undo := range slices.Backward(c.owned) {
 		err = cmp.Or(err, undo())
 	}
 	c.owned = nil
 	return err
-}
-
-type event struct {
-	card   *card
-	handle uintptr
-}
-
-func (e *event) Sync() error { return e.card.call(EventSync, e.handle) }
-
-func (e *event) Close() error {
-	handle := e.handle
-	e.handle = 0
-	return e.card.release(EventDestroy, handle)
 }

@@ -37,6 +37,7 @@ var Constants = []Constant{
 	{statusUncorrectableECC, "CUDA_ERROR_ECC_UNCORRECTABLE", "hipErrorECCNotCorrectable"},
 	{statusUncorrectableLink, "CUDA_ERROR_NVLINK_UNCORRECTABLE", ""},
 	{statusUnsupportedPTX, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION", ""},
+	{statusNotReady, "CUDA_ERROR_NOT_READY", "hipErrorNotReady"},
 	{statusIllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress"},
 	{statusLaunchTimeout, "CUDA_ERROR_LAUNCH_TIMEOUT", "hipErrorLaunchTimeOut"},
 	{statusContextDestroyed, "CUDA_ERROR_CONTEXT_IS_DESTROYED", "hipErrorContextIsDestroyed"},

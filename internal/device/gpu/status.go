@@ -27,6 +27,7 @@ const (
 	statusUncorrectableECC   = 214
 	statusUncorrectableLink  = 220
 	statusUnsupportedPTX     = 222
+	statusNotReady           = 600
 	statusIllegalAddress     = 700
 	statusLaunchTimeout      = 702
 	statusContextDestroyed   = 709
@@ -63,7 +64,13 @@ func hasStatus(err error, statuses ...int32) bool {
 	return ok && slices.Contains(statuses, refusal.status)
 }
 
+// errNotReady is an answer, and no failure.
+var errNotReady = errors.New("the event has yet to happen")
+
 func (d *Driver) failure(call Call, status int32) error {
+	if call == EventQuery && status == statusNotReady {
+		return errNotReady
+	}
 	name := cmp.Or(d.explain(ErrorName, status), fmt.Sprint("error ", status))
 	message := strings.TrimSuffix(d.vendor.Symbols[call], "_v2") + ": " + name
 	if text := d.explain(ErrorText, status); text != "" && text != name {

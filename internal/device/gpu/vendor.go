@@ -42,6 +42,7 @@ const (
 	EventDestroy
 	EventRecord
 	EventSync
+	EventQuery
 	EventElapsed
 	ModuleLoad
 	ModuleUnload

@@ -74,6 +74,7 @@ var symbols = gpu.Symbols{
 	gpu.EventDestroy:  "hipEventDestroy",
 	gpu.EventRecord:   "hipEventRecord",
 	gpu.EventSync:     "hipEventSynchronize",
+	gpu.EventQuery:    "hipEventQuery",
 	gpu.EventElapsed:  "hipEventElapsedTime",
 	gpu.ModuleLoad:    "hipModuleLoadData",
 	gpu.ModuleUnload:  "hipModuleUnload",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +18,16 @@ type feed struct {
 	ctx      context.Context
 	tile     *tile
 	stage    string
+	filled   chan piece
 	queueing sync.Mutex // as a queue takes one goroutine at a time
 	sent     atomic.Int64
+}
+
+// piece is a buffer of the ring, with where its parts are to go.
+type piece struct {
+	*ringBuffer
+	from [][]byte
+	to   []device.Buffer
 }
 
 func (t *tile) readAndUpload(ctx context.Context) error {
@@ -28,6 +37,9 @@ func (t *tile) readAndUpload(ctx context.Context) error {
 		}
 		v, start := t.Vertices[i], time.Now()
 		f := &feed{ctx: ctx, tile: t, stage: v.ID}
+		if !t.Host() {
+			f.filled = make(chan piece, t.scheduler.store.ring.most)
+		}
 		rest, err := reader.Read(t.boxOf(v), f)
 		if err != nil {
 			return fmt.Errorf("%s: %w", v.ID, err)
@@ -67,28 +79,38 @@ func (f *feed) Send(parts []device.Buffer, fill func([][]byte) error) error {
 	if err != nil {
 		return err
 	}
-	defer ring.put(b)
 	free := b.pinned
 	for i, part := range parts {
 		host[i], free = free[:part.Size:part.Size], free[device.Align(part.Size):]
 	}
-	if err := fill(host); err != nil {
+	if err := fault.Guard(func() error { return fill(host) }); err != nil {
+		ring.put(b)
 		return err
 	}
-	f.upload(parts, host, b.sent)
+	// A reader that finds the queue in use leaves its piece to that user, and reads on.
+	for f.filled <- (piece{b, host, slices.Clone(parts)}); len(f.filled) > 0 && f.queueing.TryLock(); {
+		f.upload()
+	}
 	return nil
 }
 
-func (f *feed) upload(parts []device.Buffer, host [][]byte, sent device.Event) {
-	f.queueing.Lock()
+// upload queues the pieces that are waiting, and then unlocks the queue.
+func (f *feed) upload() {
 	defer f.queueing.Unlock()
-	t := f.tile
+	t, count := f.tile, len(f.filled)
+	if count == 0 {
+		return
+	}
 	var bytes int64
 	t.begin()
-	for i, part := range parts {
-		t.Upload(part, host[i])
-		bytes += part.Size
+	for range count {
+		p := <-f.filled
+		for i, part := range p.to {
+			t.Upload(part, p.from[i])
+			bytes += part.Size
+		}
+		t.Record(p.sent)
+		t.scheduler.store.ring.put(p.ringBuffer)
 	}
 	t.end(f.stage, Upload, bytes)
-	t.Record(sent)
 }

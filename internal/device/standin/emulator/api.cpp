@@ -218,6 +218,16 @@ int eventSync(void *event) {
 	});
 }
 
+// The card works only while the host is told to wait, so one who takes the first answer for a yes is found out.
+int eventQuery(void *event) {
+	return onCard(__func__, [&](Card &card) {
+		if (auto mark = card.events[event].mark; mark && !mark->reached) {
+			card.workUntil([&] { return mark->reached || random64() % 8 == 0; });
+			throw Refusal{NotReady, "the event has yet to happen"};
+		}
+	});
+}
+
 int eventElapsed(float *milliseconds, void *start, void *end) {
 	return onCard(__func__, [&](Card &card) {
 		const Event &first = card.events[start], &last = card.events[end];

@@ -44,6 +44,7 @@ TWIN(eventCreate, cuEventCreate, hipEventCreateWithFlags, (void **event, unsigne
 TWIN(eventDestroy, cuEventDestroy_v2, hipEventDestroy, (void *event))
 TWIN(eventRecord, cuEventRecord, hipEventRecord, (void *event, void *stream))
 TWIN(eventSync, cuEventSynchronize, hipEventSynchronize, (void *event))
+TWIN(eventQuery, cuEventQuery, hipEventQuery, (void *event))
 TWIN(eventElapsed, cuEventElapsedTime, hipEventElapsedTime, (float *milliseconds, void *start, void *end))
 TWIN(moduleLoad, cuModuleLoadData, hipModuleLoadData, (void **module, const void *image))
 TWIN(moduleUnload, cuModuleUnload, hipModuleUnload, (void *module))
