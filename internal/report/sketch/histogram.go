@@ -51,11 +51,18 @@ func (v *histogram) add(b *batch) {
 }
 
 func (v *histogram) addToPlane(x, y spans, values []float64) {
+	var line, column cell
 	for i, value := range values {
-		if finite(value) && x.valid(i) && y.valid(i) {
-			row, column := v.rows.place(y.lo[i], y.hi[i]), v.columns.place(x.lo[i], x.hi[i])
-			v.row(row)[column] += value
+		if !finite(value) || !x.valid(i) || !y.valid(i) {
+			continue
 		}
+		if !line.holds(y.lo[i]) {
+			line = v.rows.find(y.lo[i], y.hi[i])
+		}
+		if !column.holds(x.lo[i]) {
+			column = v.columns.find(x.lo[i], x.hi[i])
+		}
+		v.plane[line.slot*planeSide+column.slot] += value
 	}
 }
 

@@ -31,7 +31,7 @@ func newRuler(limit int, move func(from, into int)) *ruler {
 // place gives the slot of the bin [lo, hi).
 func (r *ruler) place(lo, hi float64) int {
 	for near := r.last; near < min(r.last+2, len(r.cells)); near++ {
-		if c := &r.cells[near]; c.lo <= lo && lo < c.hi {
+		if c := &r.cells[near]; c.holds(lo) {
 			r.last = near
 			return c.slot
 		}
@@ -50,6 +50,14 @@ func (r *ruler) place(lo, hi float64) int {
 	r.cells, r.last = slices.Insert(r.cells, after, bin), after
 	return bin.slot
 }
+
+// find is place for those who keep the cell, to see if it holds the next bin too. It is good until the next call.
+func (r *ruler) find(lo, hi float64) cell {
+	r.place(lo, hi)
+	return r.cells[r.last]
+}
+
+func (c *cell) holds(lo float64) bool { return c.lo <= lo && lo < c.hi }
 
 // after is the first cell that starts beyond lo.
 func (r *ruler) after(lo float64) int {
