@@ -48,7 +48,7 @@ func Verdicts(verdicts []byte, place []int32) bool {
 // When the count of a bin wraps around, it adds 2¹⁶ to the shared one, atomically; for a reason, to rejected.
 func CountBins(counts []uint16, shared []int64, rejected *[expr.MaxReasons + 1]int64, place []int32) bool {
 	if whole(place) {
-		countBins(&counts[expr.MaxReasons], &shared[0], &rejected[0], &place[0], len(counts) > cachedBins)
+		countBins(&counts[expr.MaxReasons], &shared[0], &rejected[0], &place[0])
 	}
 	return whole(place)
 }
@@ -60,9 +60,6 @@ func CountFewBins(counts []uint32, place []int32) bool {
 	}
 	return whole(place)
 }
-
-// cachedBins is how many counts stay close enough that fetching them ahead only costs time.
-const cachedBins = 1 << 15
 
 type axis struct {
 	lo, hi, one           float64
@@ -117,4 +114,4 @@ func verdictsAVX2(verdicts *byte, place *int32)
 func countFewBins(counts *uint32, place *int32)
 
 //go:noescape
-func countBins(counts *uint16, shared, rejected *int64, place *int32, prefetch bool)
+func countBins(counts *uint16, shared, rejected *int64, place *int32)

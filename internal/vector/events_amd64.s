@@ -314,27 +314,15 @@ wrapped:                       \
 	ADDQ  $0x10000, (R14)(bin*8) \
 	JMP   next
 
-// func countBins(counts *uint16, shared, rejected *int64, place *int32, prefetch bool)
-TEXT ·countBins(SB), NOSPLIT, $0-33
-	MOVQ     counts+0(FP), DI
-	MOVQ     shared+8(FP), DX
-	MOVQ     rejected+16(FP), R14
-	MOVQ     place+24(FP), SI
-	XORQ     AX, AX
-	CMPB    prefetch+32(FP), $0
-	JEQ     count
-
-fetch:
-	MOVLQSX    (SI)(AX*4), BX
-	MOVLQSX    4(SI)(AX*4), CX
-	MOVLQSX    8(SI)(AX*4), R8
-	MOVLQSX    12(SI)(AX*4), R9
-	PREFETCHT0 (DI)(BX*2)
-	PREFETCHT0 (DI)(CX*2)
-	PREFETCHT0 (DI)(R8*2)
-	PREFETCHT0 (DI)(R9*2)
-	NEXT(4, fetch)
-	XORQ       AX, AX
+// The processor overlaps the misses by itself: fetching counts ahead is slower.
+//
+// func countBins(counts *uint16, shared, rejected *int64, place *int32)
+TEXT ·countBins(SB), NOSPLIT, $0-32
+	MOVQ counts+0(FP), DI
+	MOVQ shared+8(FP), DX
+	MOVQ rejected+16(FP), R14
+	MOVQ place+24(FP), SI
+	XORQ AX, AX
 
 count:
 	EIGHT_BINS

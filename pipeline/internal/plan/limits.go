@@ -17,14 +17,18 @@ type Limits struct {
 
 	Lanes        int64 // records that kernels take side by side
 	TileBytes    int64 // pinned memory per slot beyond which nothing is gained
+	SentBytes    int64 // the same for what goes through the ring, and so pins nothing of its own
 	ScratchBytes int64 // the same for device memory
 	BlockBytes   int64 // decoded pixels that stay in the cache; 0 on a GPU
 }
 
 // NewLimits gives the limits for a device. A memory of 0 leaves the budget to the device's size.
 func NewLimits(info device.Info, threads int, memory int64) Limits {
-	// Six slots keep reading, upload, kernels and writing busy at once, with some slack.
-	l := Limits{Host: 8 * gib, Device: info.Memory / 10 * 6, Threads: threads, Slots: 6, Lanes: 32, TileBytes: 32 * mib, ScratchBytes: gib}
+	// Eight slots keep reading, upload, kernels and writing busy at once, with some slack.
+	l := Limits{
+		Host: 8 * gib, Device: info.Memory / 10 * 6, Threads: threads, Slots: 8,
+		Lanes: 32, TileBytes: 32 * mib, SentBytes: 64 * mib, ScratchBytes: gib,
+	}
 	if info.Host {
 		// The spare slots hold finished tiles while they wait for their turn to be written.
 		l = Limits{

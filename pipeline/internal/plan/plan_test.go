@@ -152,7 +152,7 @@ func TestMemoryDoesNotGrowWithTheJob(t *testing.T) {
 	} {
 		short := testenv.Must(onePass(t, sources[0], simple).Size(limits))(t)
 		long := testenv.Must(onePass(t, sources[1], simple).Size(limits))(t)
-		if short.Bytes != long.Bytes || long.Pinned+long.Sent > limits.TileBytes {
+		if short.Bytes != long.Bytes || long.Pinned > limits.TileBytes || long.Sent > limits.SentBytes {
 			t.Errorf("%s: %+v grew to %+v", name, short.Bytes, long.Bytes)
 		}
 	}

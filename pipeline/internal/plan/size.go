@@ -77,7 +77,7 @@ func (p *Pass) layouts(l Limits) iter.Seq[Layout] {
 
 func (p *Pass) preferred(l Limits) Layout {
 	within := func(b Layout, factor int64) bool {
-		return b.tileBytes() <= factor*l.TileBytes && b.Scratch <= factor*l.ScratchBytes
+		return b.Pinned-b.endPages <= factor*l.TileBytes && b.Sent <= factor*l.SentBytes && b.Scratch <= factor*l.ScratchBytes
 	}
 	most := p.mostRecords(l)
 	layout := p.measure(l, max(1, min(l.Lanes, most)), 0, l.Slots)

@@ -60,7 +60,7 @@ func (m *metered) FreePinned(memory []byte) error {
 
 func open(t *testing.T, dev device.Device, memory int64) *Scheduler {
 	limits := plan.NewLimits(dev.Info(), 3, memory)
-	limits.Lanes, limits.TileBytes, limits.BlockBytes = 4, 4096, min(limits.BlockBytes, 256)
+	limits.Lanes, limits.TileBytes, limits.SentBytes, limits.BlockBytes = 4, 4096, 4096, min(limits.BlockBytes, 256)
 	s := New(dev, limits)
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil && s.lost.Load() == nil {
