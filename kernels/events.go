@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"sync"
 
 	"jobrunner/internal/device"
 	"jobrunner/internal/dtype"
@@ -21,6 +22,8 @@ type machine struct {
 	place [vector.Events]int32 // the bin so far, or the negative of a reason
 	room  [vector.Events]int32
 }
+
+var machines = sync.Pool{New: func() any { return new(machine) }}
 
 // unplaced is the places of events before the first instruction.
 var unplaced [vector.Events]int32
@@ -181,7 +184,8 @@ func Evaluate(q device.Queue, events operand.Events, values device.Buffer, as dt
 		}{events, values, int64(as)})
 		return
 	}
-	var m machine
+	m := machines.Get().(*machine)
+	defer machines.Put(m)
 	m.sweep(q, &events, func(first int64, place []int32) {
 		switch left := m.stack[0][:len(place)]; {
 		case values.Size == 0:

@@ -33,7 +33,8 @@ func CountAndTally(q device.Queue, events operand.Events, to operand.Histogram, 
 	if tallies.Size > 0 {
 		events.Verdicts = device.Buffer{}
 	}
-	var m machine
+	m := machines.Get().(*machine)
+	defer machines.Put(m)
 	var rejected rejections
 	counts, sums, add := int64s(to.Counts), device.Elements[uint64](to.Sums), atomic.AddUint64
 	own, ok := claimStripe(&to)
