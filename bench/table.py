@@ -21,6 +21,7 @@ CPU_PARTS = {
     "cpu-frames": ["frames.py", "curve", "startup"],
     "cpu-variants": ["frames.py", "curve", *VARIANTS, "--alone"],
     "cpu-one": ["frames.py", "curve", "--alone"],
+    "cpu-long": ["frames.py", "curve", "--alone", "--frames", "5000"],
     "cpu-events": EVENTS,
     "jobs": ["jobs.py"],
 }
@@ -59,7 +60,7 @@ def latest(path: Path) -> dict[tuple[str, str], Doc]:
     for (part, workload), result in results.items():
         if workload in ("scans", *VARIANTS) and (part, "curve") in results:
             result["of_curve"] = result["rate"] / results[part, "curve"]["rate"]
-        if (part, workload) == ("cpu-frames", "curve") and ("cpu-one", "curve") in results:
+        if part in ("cpu-frames", "cpu-long") and workload == "curve" and ("cpu-one", "curve") in results:
             result["efficiency"] = result["rate"] / results["cpu-one", "curve"]["rate"] / result["cores"]
         if workload == "jobs":
             result["times_pyfai"] = min(way["times_pyfai"] for way in result["pyfai"])
@@ -68,6 +69,7 @@ def latest(path: Path) -> dict[tuple[str, str], Doc]:
 
 def row(result: Doc) -> str:
     machine = "GPU" if result["part"] not in CPU_PARTS else f"CPU × {result['cores']}"
+    machine += f", {result['records']:,} frames" if result["part"] == "cpu-long" else ""
     rate = f"{result['rate']:,.0f} frames/s"
     if result["workload"] == "startup":
         rate = f"{result['wall_seconds']:.2f} s"
