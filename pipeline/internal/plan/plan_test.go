@@ -143,6 +143,21 @@ func TestTilesLeaveRoomForWhatStepsHold(t *testing.T) {
 	}
 }
 
+func TestTilesThatGoThroughTheRingAreTwiceAsLarge(t *testing.T) {
+	limits, pinned := NewLimits(device.Info{Memory: 80 * gib}, 16, 0), load(1e9, 0, 0)
+	sent := stageFunc(func(in []*flow.Desc) *flow.Step {
+		step := pinned(in)
+		step.Load = func(m flow.Memory, tile flow.Shape, _ int) flow.Reader {
+			m.Inbox(16 * tile.Records)
+			return nil
+		}
+		return step
+	})
+	if layout := testenv.Must(onePass(t, sent, simple).Size(limits))(t); layout.Sent != 2*limits.TileBytes {
+		t.Errorf("%+v does not send 64 MiB", layout)
+	}
+}
+
 func TestMemoryDoesNotGrowWithTheJob(t *testing.T) {
 	limits := NewLimits(device.Info{Memory: 80 * gib}, 16, 0)
 	for name, sources := range map[string][2]flow.Stage{
@@ -152,7 +167,7 @@ func TestMemoryDoesNotGrowWithTheJob(t *testing.T) {
 	} {
 		short := testenv.Must(onePass(t, sources[0], simple).Size(limits))(t)
 		long := testenv.Must(onePass(t, sources[1], simple).Size(limits))(t)
-		if short.Bytes != long.Bytes || long.Pinned > limits.TileBytes || long.Sent > limits.SentBytes {
+		if short.Bytes != long.Bytes || long.Pinned+long.Sent > limits.TileBytes {
 			t.Errorf("%s: %+v grew to %+v", name, short.Bytes, long.Bytes)
 		}
 	}
