@@ -62,7 +62,7 @@ func (v *histogram) addToPlane(x, y spans, values []float64) {
 		if !column.holds(x.lo[i]) {
 			column = v.columns.find(x.lo[i], x.hi[i])
 		}
-		v.plane[line.slot*planeSide+column.slot] += value
+		v.row(line.slot)[column.slot] += value
 	}
 }
 

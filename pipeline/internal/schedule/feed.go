@@ -88,7 +88,8 @@ func (f *feed) Send(parts []device.Buffer, fill func([][]byte) error) error {
 		return err
 	}
 	// A reader that finds the queue in use leaves its piece to that user, and reads on.
-	for f.filled <- (piece{b, host, slices.Clone(parts)}); len(f.filled) > 0 && f.queueing.TryLock(); {
+	f.filled <- piece{b, host, slices.Clone(parts)}
+	for len(f.filled) > 0 && f.queueing.TryLock() {
 		f.upload()
 	}
 	return nil
